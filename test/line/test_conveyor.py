@@ -1,12 +1,16 @@
 """The machine's states and the operator's requests, on the simulated line."""
 
+from dataclasses import replace
+
 import pytest
-from support.shifts import assert_sound, offline, played, query, step_until, take_over
+from support.shifts import assert_sound, offline, planned, played, query, step_until, take_over
 
 from marble_line.line.alarms import Trouble
-from marble_line.line.messages import Command, Task
+from marble_line.line.journal import MOST_PICTURES
+from marble_line.line.messages import Command, ModelFile, Request, SlabImage, Task
 from marble_line.line.packml import PRODUCING, State
 from marble_line.sim.offline import OfflineLine
+from marble_line.sim.stock import PlainGrader
 
 
 def reaches(line, *states):
@@ -200,20 +204,70 @@ def test_a_wrong_request_is_refused_with_the_reason(running, fields, complaint):
     assert complaint in reply.message
 
 
-def test_shadow_mode_grades_and_commands_nothing_that_moves(tmp_path):
-    first = offline(tmp_path / "plan", 8)
-    changes = {"line": {"mode": "shadow", "record": str(tmp_path / "record")}}
-    line = OfflineLine(first.shift.world.settings.changed(changes), first.shift.plan)
-    ask, tasks = take_over(line), set()
-    line.taps.append(lambda message, _: isinstance(message, Command) and tasks.add(message.task))
-    world = line.shift.world
+class OtherStoneGrader(PlainGrader):
+    file = ModelFile("other stone", b"")
 
+    def grade(self, slab):
+        return replace(super().grade(slab), grade="onyx")
+
+
+def test_a_restarted_classifier_routes_nothing_before_it_has_the_chosen_model_again(tmp_path):
+    line = offline(tmp_path, 4)
+    post = line.posts["classifier"]
+    post.grader = lambda model: OtherStoneGrader() if model == "onyx" else PlainGrader()
+    post.station = post.build(0)
+    step_until(line, lambda: line.shift.line.model_digest)
+    line.posts["conveyor"].request(Request("use_model", "", "onyx"), line.shift.world.now)
+
+    def restart_with_the_second_picture_waiting(message, now):
+        if isinstance(message, SlabImage) and message.slab_id.endswith("2"):
+            post.station = post.build(now)
+
+    line.taps.append(restart_with_the_second_picture_waiting)
+    assert_sound(played(line))
+    pallets = [row[0] for row in query(tmp_path, "SELECT destination FROM slabs ORDER BY id")]
+    assert pallets == ["onyx", "review", "onyx", "onyx"]
+
+
+def in_shadow(folder, slabs, **scenario):
+    settings, plan = planned(folder / "plan", slabs, **scenario)
+    changes = {"line": {"mode": "shadow", "record": str(folder / "record")}}
+    return OfflineLine(settings.changed(changes), plan)
+
+
+def let_pass(line, slabs):
     def all_have_passed():
-        world.drive(0.25)  # somebody else's controller
-        return len(world.floor) == 8
+        line.shift.world.drive(0.25)  # somebody else's controller
+        return len(line.shift.world.floor) == slabs
 
     step_until(line, all_have_passed)
+
+
+def test_in_shadow_mode_nothing_piles_up_behind_a_dead_camera(tmp_path):
+    death = {"kind": "node_death", "node": "camera", "slab": 2, "duration": 1000}
+    line = in_shadow(tmp_path, 40, faults=[death])
+    let_pass(line, 40)
+    assert len(line.shift.line.slabs) <= 5
+    assert len(line.posts["conveyor"].station.crew._orders) <= 5
+
+
+def test_in_shadow_mode_a_full_disk_costs_the_oldest_pictures_and_no_slab(tmp_path):
+    line = in_shadow(tmp_path, MOST_PICTURES + 3, faults=[{"kind": "full_disk", "slab": 1}])
+    take_over(line)
+    let_pass(line, MOST_PICTURES + 3)
+    line.shift.world.faults.repair()
+    line.step()
+    pictures = [row[0] for row in query(tmp_path, "SELECT image FROM slabs ORDER BY id")]
+    kept = [(tmp_path / "record" / picture).exists() for picture in pictures]
+    assert kept == [False] * 3 + [True] * MOST_PICTURES
+
+
+def test_shadow_mode_grades_and_commands_nothing_that_moves(tmp_path):
+    line = in_shadow(tmp_path, 8)
+    ask, tasks = take_over(line), set()
+    line.taps.append(lambda message, _: isinstance(message, Command) and tasks.add(message.task))
+    let_pass(line, 8)
     assert tasks == {Task.CAPTURE}
     assert not ask("start").success
     recorded = query(tmp_path, "SELECT place, grade FROM slabs ORDER BY entered")
-    assert recorded == [("passed", slab.truth) for slab in world.floor]
+    assert recorded == [("passed", slab.truth) for slab in line.shift.world.floor]

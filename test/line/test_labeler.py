@@ -26,8 +26,8 @@ class Printer:
         pass
 
 
-def belt(now, position):
-    return BeltState(now, "e", 1, position, 0.0, True, (False, False), False)
+def belt(now, position, speed=0.0):
+    return BeltState(now, "e", 1, position, speed, True, (False, False), False)
 
 
 def test_the_barcode_holds_id_grade_date_and_time():
@@ -65,3 +65,13 @@ def test_a_label_that_failed_is_cancelled_so_that_no_other_slab_gets_it():
     printer.jammed = True
     Labeler(printer, "boot").step(0, [belt(0, 1.05), COMMAND])
     assert printer.calls[-2:] == ["code", "cancel"]
+
+
+def test_a_station_does_not_act_on_where_the_belt_would_be_had_it_run_on():
+    printer = Printer()
+    station = Labeler(printer, "boot")
+    station.step(0, [belt(0, 0.85, speed=0.1), COMMAND])
+    station.step(2, [])  # by now the conveyor has stopped it
+    assert "code" not in printer.calls
+    station.step(2.2, [belt(2.2, 1.05)])
+    assert "code" in printer.calls

@@ -6,10 +6,9 @@ from marble_line.devices.protocols import DeviceError, Drive
 from marble_line.line.alarms import Trouble
 from marble_line.line.messages import Alarm, BeltState, DriveState
 from marble_line.line.settings import REACTION, LineSettings
-from marble_line.line.station import CHECK_EVERY, Every
+from marble_line.line.station import CHECK_EVERY, STALE, Every
 
 DRIVE_EVERY = 0.1
-STALE = 1.0  # s without a reading, after which the belt's position is unknown
 STALL = 3.0  # s of being driven without moving
 STILL = 0.003  # m/s
 NEAR_ENOUGH = 0.012  # m

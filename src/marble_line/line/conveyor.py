@@ -103,9 +103,9 @@ class Conveyor:
                 if "camera" in self.crew.heard:
                     self.flow.follow(message)
             case StationStatus(station=station) if station in self.crew.stations:
-                chosen = self.model_path != self.settings.classifier.model
-                if self.crew.hear(message, now) and station == "classifier" and chosen:
-                    self.load_model(self.model_path)
+                before = self.crew.heard.get(station)
+                if self.crew.hear(message, now) and station == "classifier":
+                    self._restore_model(before, message)
             case CommandResult():
                 self.crew.receive(message)
             case SlabImage():
@@ -156,6 +156,13 @@ class Conveyor:
                 self.journal.note(Event(self.flow.now, "state", state.name, cause))
             self.state = state
             self.reports.hurry()
+
+    def _restore_model(self, before: StationStatus | None, restarted: StationStatus) -> None:
+        """A classifier starts with the model in the settings, whichever an operator has chosen."""
+        if self.model_path != self.settings.classifier.model:
+            if before and before.model_digest != restarted.model_digest:
+                self.flow.wrong_model = restarted.model_digest
+            self.load_model(self.model_path)
 
     def load_model(self, path: str, operator: str = "") -> None:
         def loaded(result: CommandResult) -> None:

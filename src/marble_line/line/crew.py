@@ -66,12 +66,12 @@ class Crew:
             if order.command.station == station:
                 self.receive(CommandResult(number, reason))
 
-    def withdraw(self) -> None:
-        """Forget what was to be done to the slabs on the belt."""
+    def withdraw(self, slab_id: str = "") -> None:
+        """Forget what was to be done to one slab on the belt, or to all."""
         self._orders = {
             number: order
             for number, order in self._orders.items()
-            if order.command.task not in _ON_THE_BELT
+            if order.command.task not in _ON_THE_BELT or slab_id not in ("", order.command.slab_id)
         }
 
     def to_send(self, now: float, producing: bool) -> list[Message]:

@@ -76,7 +76,8 @@ def _refuse_during(line: Conveyor, severity: Severity, now: float) -> None:
 def _forgive(line: Conveyor) -> None:
     line.crew.forgive()
     line.flow.refusal = ""
-    line.model_refusal = ""
+    if line.model_refusal:  # the operator goes on with whatever model the classifier has
+        line.model_refusal, line.flow.wrong_model = "", None
 
 
 def _reset_stations(line: Conveyor, now: float) -> None:
@@ -112,6 +113,7 @@ def _answer(line: Conveyor, request: Request, now: float) -> None:
         case "use_model":
             if line.crew.silent("classifier", now):
                 raise Refused("nothing is heard from the classifier")
+            line.flow.wrong_model = None
             line.load_model(value, request.who)
         case "speed":
             belt = validate(Belt, {**line.settings.belt.model_dump(), "speed": value}, "belt")

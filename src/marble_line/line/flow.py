@@ -35,13 +35,13 @@ class Flow:
         self.picking: Slab | None = None
         self.unaccounted: dict[Slab, str] = {}  # picked, but not known to have arrived, and why
         self.refusal = ""  # the robot's
+        self.wrong_model: str | None = None  # the digest of one whose grades do not count
         self.in_the_way: Pallet | None = None
         self.finished = 0
         self.finish_times: deque[float] = deque(maxlen=12)
         self._crew = crew
         self._shadow = settings.line.mode == "shadow"
         self._slab_ids = (f"{run}-{number:06}" for number in itertools.count(1))
-        self._patient_until = 0.0
         for slab in past.slabs:
             if slab.slot:
                 self.unaccounted[slab] = "the line stopped while it was being placed"
@@ -74,18 +74,18 @@ class Flow:
         """Give each slab's next order, where it is time."""
         if self.lost:
             return
-        waiting = None
         for slab in list(self.tracker.slabs):
             if slab.length and not slab.awaited and not slab.decision:
                 self._photograph(slab)
+            if self._has_the_wrong_model(slab):
+                self._doubt(slab, "a restarted classifier graded it with the wrong model")
             if slab.decision is None:
-                if slab.length and position >= self._label_stop(slab) - ARRIVED:
-                    waiting = waiting or slab
+                stopped = bool(slab.length) and position >= self._label_stop(slab) - ARRIVED
+                self._wait_for_grade(slab, producing and stopped)
             elif self._shadow:
                 self.finish(slab, Place.PASSED)
             elif producing and slab.confirmed and not (slab.label or slab.labelled):
                 self._label(slab, slab.decision.pallet)
-        self._wait_for_grade(waiting if producing else None)
         if self.tracker.slabs and not self._shadow and self.picking is None:
             self._hand_over(self.tracker.slabs[0], position, producing, at_rest)
 
@@ -147,11 +147,15 @@ class Flow:
         else:
             slab.decision = route(grade, self.settings)
 
-    def _wait_for_grade(self, slab: Slab | None) -> None:
-        if slab and self.now < self._patient_until:
-            return
-        self._patient_until = self.now + self.settings.classifier.timeout
-        if slab:
+    def _has_the_wrong_model(self, slab: Slab) -> bool:
+        routed = slab.decision and slab.decision.pallet != REVIEW and slab is not self.picking
+        return bool(routed and slab.grade and slab.grade.model_digest == self.wrong_model)
+
+    def _wait_for_grade(self, slab: Slab, needed: bool) -> None:
+        if not (needed and slab.grade_due):
+            slab.grade_due = self.now + self.settings.classifier.timeout
+        elif self.now >= slab.grade_due:
+            self._crew.withdraw(slab.slab_id)
             self._check("classifier", slab, "no grade arrived in time")
 
     # The labeler

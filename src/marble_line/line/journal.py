@@ -8,6 +8,9 @@ from marble_line.line.messages import SlabImage
 from marble_line.line.pallets import Pallet
 from marble_line.line.slab import Slab
 
+#: Unwritten pictures that are kept. In shadow mode slabs keep coming while the disk is full.
+MOST_PICTURES = 32
+
 
 @dataclass(frozen=True)
 class Event:
@@ -62,7 +65,13 @@ class Journal:
                 self._record.write(list(self._unwritten.values()))
             except RecordError as error:
                 self.problem = str(error)
+                self._drop_old_pictures()
                 return False
             self._unwritten.clear()
         self.problem = ""
         return True
+
+    def _drop_old_pictures(self) -> None:
+        pictures = [key for key, entry in self._unwritten.items() if isinstance(entry, SlabImage)]
+        for key in pictures[:-MOST_PICTURES]:
+            del self._unwritten[key]

@@ -49,6 +49,7 @@ class Slab:
     skew: float = 0.0
     metres_per_pixel: float = 0.0
     calibration: str = ""
+    grade_due: float = 0.0  # when the line gives up waiting for it
     grade: SlabGrade | None = None
     format: Format | None = None
     decision: Decision | None = None

@@ -16,6 +16,7 @@ from marble_line.line.messages import (
 
 HEARTBEAT = 0.5
 CHECK_EVERY = 1.0
+STALE = 1.0  # s without a reading, after which the belt's position is unknown
 
 #: A command that is not repeated within this time is dropped, so none outlives its sender.
 LEASE = 2.5
@@ -105,7 +106,7 @@ class Station:
 
     def reached(self, command: Command, now: float) -> bool:
         """Whether the belt is where `command` is to be carried out."""
-        if self.belt is None:
+        if self.belt is None or now - self.belt.stamp > STALE:
             return False
         position = self.belt.position_at(now)
         if position > command.latest:
