@@ -7,7 +7,7 @@ import pytest
 from support.records import Clerk
 from support.shifts import assert_sound, planned, played
 
-from marble_line.line.slab import Place
+from marble_line.line.slab import Decision, Place
 from marble_line.records.database import reading
 from marble_line.records.period import periods
 from marble_line.records.report import report
@@ -111,3 +111,17 @@ def test_peoples_grades_are_counted_beside_the_machines_and_stay_text(tmp_path):
     page = as_html(report_sheet(day))
     assert b"&lt;b&gt;" in page
     assert b"<b>" not in page
+
+
+def test_a_defective_slab_sorted_without_a_grade_is_reported(tmp_path):
+    noon = at("2027-01-01 12:00+02:00")
+    with Clerk(tmp_path, noon) as clerk:
+        clerk.stack(noon, "extra")
+        chipped = clerk.stack(noon, "", place=Place.PLACED)
+        chipped.decision = Decision("recut", "defect: chip; not sure")
+        clerk.note(noon, "review", chipped.slab_id, "low", "night shift")
+    day = made(tmp_path, "2027-01-01")
+    summary = day.total.summary()
+    assert (summary["grades"], summary["overridden"]) == ({"extra": 1, "no grade": 1}, 0)
+    assert b"no grade" in as_html(report_sheet(day))
+    assert b"no grade" in as_csv(report_rows(day))

@@ -14,6 +14,7 @@ from marble_line.records.reviews import VERDICT
 
 PLACES = ("placed", "review", "removed", "passed")
 UNDECIDED = "not yet decided"
+UNGRADED = "no grade"  # of a slab that a rule sorted by its defect alone
 
 
 @dataclass
@@ -116,8 +117,8 @@ def _count_slabs(database: sqlite3.Connection, period: Period) -> Tally:
         if destination in ("review", None):
             tally.reviews[verdict or UNDECIDED, ""].add(amount)
         else:
-            tally.grades[grade, size].add(amount)
-            if verdict not in (None, grade):
+            tally.grades[grade or UNGRADED, size].add(amount)
+            if grade and verdict not in (None, grade):
                 tally.overrides[grade, verdict].add(amount)
     return tally
 
