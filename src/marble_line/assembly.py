@@ -81,7 +81,8 @@ class Post:
         self.station.close()
 
     def record(self) -> Record:
-        return ProductionRecord(Path(self.settings.line.record), self.settings.model_dump_json())
+        settings = self.settings.without_secrets()
+        return ProductionRecord(Path(settings.line.record), settings.model_dump_json())
 
     def grader(self, model: str) -> Grader:
         # Only the classifier pays the seconds that the grading libraries take to import.

@@ -47,6 +47,12 @@ class Settings(LineSettings):
     def save(self, path: Path) -> None:
         write_whole(path, self.model_dump_json(indent=2).encode())  # JSON is YAML too
 
+    def without_secrets(self) -> "Settings":
+        """To show or keep: any part of a stream's address may be its password."""
+        if "://" not in self.devices.camera.source:
+            return self
+        return self.changed({"devices": {"camera": {"source": "(a stream)"}}})
+
     def require_workable(self, source: object) -> None:
         if problems := layout.problems(self) + fit.problems(self, self.devices):
             raise UsageError(f"{source}: {problems[0]}")

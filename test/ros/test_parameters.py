@@ -12,7 +12,7 @@ from marble_line.ros.parameters import declare_settings
 def declared(overrides):
     given = [Parameter(name, value=value) for name, value in overrides.items()]
     node = Node("conveyor", parameter_overrides=given)
-    return node, declare_settings(node, ("belt", "routing"))
+    return node, declare_settings(node, ("belt", "routing", "devices.camera"))
 
 
 def test_overrides_are_checked_and_declared_with_help(observer):
@@ -39,3 +39,9 @@ def test_overrides_are_checked_and_declared_with_help(observer):
 def test_a_wrong_parameter_is_refused(observer, overrides, complaint):
     with pytest.raises(UsageError, match=complaint):
         declared(overrides)
+
+
+def test_a_streams_password_reaches_the_driver_and_no_parameter(observer):
+    node, settings = declared({"devices.camera.source": "rtsp://admin:sesame@127.0.0.1/live"})
+    assert "sesame" in settings.devices.camera.source
+    assert "sesame" not in node.get_parameter("devices.camera.source").value

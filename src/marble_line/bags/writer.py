@@ -50,7 +50,7 @@ class BagWriter:
             kind: _topic(f"{prefix}/{topic_of(kind, simulated)}", type_name(kind), route)
             for kind, route in ROUTES.items()
         }
-        text = cdr.make(TEXT, {"data": settings.model_dump_json()})
+        text = cdr.make(TEXT, {"data": settings.without_secrets().model_dump_json()})
         self._settings = Entry(
             _topic(f"{prefix}/{SETTINGS.name}", TEXT, SETTINGS),
             0,

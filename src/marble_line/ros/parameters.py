@@ -22,7 +22,7 @@ def declare_settings(node: Node, sections: tuple[str, ...]) -> Settings:
     """The `config` file with the node's overrides, checked, and `sections` of it declared."""
     path = Path(declare_text(node, "config", str(SHIPPED), "The line's settings file"))
     settings = Settings.load(path).changed(_overrides(node), f"{node.get_name()}'s parameters")
-    for name, value, field in leaves(settings):
+    for name, value, field in leaves(settings.without_secrets()):
         if any(f"{name}.".startswith(f"{section}.") for section in sections):
             descriptor = ParameterDescriptor(
                 description=", ".join(filter(None, [field.description, unit(field)])),

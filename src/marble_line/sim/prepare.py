@@ -24,6 +24,7 @@ from marble_line.sim.stone import GRADES, synthetic_slab
 if TYPE_CHECKING:
     from marble_line.grading.model import Model
 
+MODEL = "model.marble"
 RECIPE = "structure"
 TAUGHT_PHOTOS = 40  # of each grade, at most
 TAUGHT_SYNTHETIC = 24
@@ -50,20 +51,20 @@ def prepare(wishes: Wishes, say: Callable[[str], None] = print) -> tuple[Setting
     out, scenario = wishes.out.absolute(), wishes.scenario
     slabs = wishes.slabs or scenario.slabs
     settings = Settings.load(wishes.config).changed(scenario.settings, "the scenario's settings")
-    settings = settings.changed(_simulated(settings, wishes, out))
+    settings = settings.without_secrets().changed(_simulated(settings, wishes, out))
     settings.require_workable(wishes.config)
     if scenario.stone == "plain" and (wishes.images or wishes.model):
         raise UsageError("a scenario on plain stone takes no --images and no --model")
+    teaches = scenario.stone != "plain" and not (wishes.model or settings.classifier.model)
+    _refuse_to_overwrite(out, teaches)
     earlier_slabs, start = _continue_record(Path(settings.line.record))
 
     photos: tuple[Photo, ...] = ()
     if scenario.stone != "plain":
         samples = load_dataset(wishes.images) if wishes.images else []
         random.Random(wishes.seed).shuffle(samples)
-        path = wishes.model or (Path(given) if (given := settings.classifier.model) else None)
-        model = _load(path) if path else _teach(samples, settings, wishes, say)
-        if path is None:
-            model.save(path := out / "model.marble")
+        path = wishes.model or Path(settings.classifier.model or out / MODEL)
+        model = _teach(samples, settings, wishes, say) if teaches else _load(path)
         changes: dict[str, Any] = {"classifier": {"model": str(path.absolute())}}
         if samples:
             photos = _untaught(samples, model, slabs, wishes)
@@ -71,6 +72,8 @@ def prepare(wishes: Wishes, say: Callable[[str], None] = print) -> tuple[Setting
             changes["slabs"] = {"formats": [size.model_dump() for size in formats]}
         settings = settings.changed(changes)
         settings.require_workable(wishes.config)
+        if teaches:
+            model.save(path)
 
     plan = Plan(
         out=out,
@@ -103,6 +106,15 @@ def _simulated(settings: Settings, wishes: Wishes, out: Path) -> dict[str, Any]:
         "recorder": {"bag": str(wishes.record.absolute()) if wishes.record else ""},
         "console": {"enabled": wishes.console},
     }
+
+
+def _refuse_to_overwrite(out: Path, teaches: bool) -> None:
+    """A factory's own model and settings may well have the names that a shift gives to its."""
+    shift = Plan(out=out, start=0, slabs=0)
+    written = [shift.settings_file, shift.result_file, shift.sheet_file, *[out / MODEL] * teaches]
+    for path in () if shift.file.exists() else written:
+        if path.exists():
+            raise UsageError(f"{path} would be overwritten; give the simulation another --out")
 
 
 def _continue_record(folder: Path) -> tuple[int, float]:

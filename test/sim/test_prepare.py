@@ -1,0 +1,24 @@
+"""What a shift writes, and what it must not."""
+
+import pytest
+from support.shifts import played
+
+from marble_line.errors import UsageError
+from marble_line.sim.offline import OfflineLine
+from marble_line.sim.prepare import Wishes, prepare
+from marble_line.sim.scenario import Scenario
+
+
+@pytest.mark.parametrize("name", ["model.marble", "settings.yaml"])
+def test_a_file_that_no_shift_wrote_is_not_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("the factory's own")
+    with pytest.raises(UsageError, match=f"{name} would be overwritten"):
+        prepare(Wishes(tmp_path))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["the factory's own"]
+
+
+def test_a_shift_copies_no_password_from_the_lines_settings(tmp_path):
+    config, out = tmp_path / "line.yaml", tmp_path / "out"
+    config.write_text("devices: {camera: {source: 'rtsp://admin:sesame@127.0.0.1/live'}}")
+    played(OfflineLine(*prepare(Wishes(out, config, scenario=Scenario(stone="plain"), slabs=1))))
+    assert not [path for path in out.rglob("*.*") if b"sesame" in path.read_bytes()]
