@@ -1,44 +1,24 @@
 """`grade` and `features`."""
 
-import math
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from marble_line.cli.options import RawSize, parse_raw_size
 from marble_line.cli.output import JsonFlag, complain, out, print_json
-from marble_line.errors import UsageError
+from marble_line.cli.photo_options import (
+    DEFAULT_RECIPE,
+    CalibrationFile,
+    Images,
+    RawSize,
+    RecipeName,
+    Resolution,
+    Weights,
+    calibration_digest,
+    photos_in,
+)
 
 commands = typer.Typer()
-
-
-def _finite(value: float) -> float:
-    if not math.isfinite(value):
-        raise typer.BadParameter("must be a number")
-    return value
-
-
-Images = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
-Resolution = Annotated[
-    float,
-    typer.Option(min=0, callback=_finite, help="Resolution of the photos.", show_default="unknown"),
-]
-CalibrationFile = Annotated[
-    Path | None, typer.Option(help="The camera calibration that the photos were taken under.")
-]
-Weights = Annotated[
-    str | None, typer.Option(help="ResNet for `deep`: a .safetensors file or Hugging Face name.")
-]
-
-
-def calibration_digest(path: Path | None) -> str:
-    if path is None:
-        return ""
-    from marble_line.vision.calibration import Calibration
-
-    return Calibration.load(path).digest
 
 
 @commands.command()
@@ -58,12 +38,12 @@ def grade(
     from marble_line.grading.model import Grade, Model
     from marble_line.images import ImageError, read_image
 
-    model, size = Model.load(model_file), parse_raw_size(raw_size)
+    model = Model.load(model_file)
     digest, resolution = calibration_digest(calibration), mm_per_pixel / 1000
     failed, drawn = False, set[str]()
     for path in photos_in(images):
         try:
-            rgb = read_image(path, size)
+            rgb = read_image(path, raw_size)
             result = model.grade(rgb, metres_per_pixel=resolution, calibration=digest)
         except ImageError as error:
             complain(error)
@@ -84,8 +64,10 @@ def grade(
 @commands.command()
 def features(
     images: Images,
-    recipe: Annotated[str, typer.Option(help="A shipped recipe, or your YAML file.")] = "deep",
-    colour_space: Annotated[str | None, typer.Option(help="In place of the recipe's.")] = None,
+    recipe: RecipeName = DEFAULT_RECIPE,
+    colour_space: Annotated[
+        str | None, typer.Option(metavar="SPACE", help="In place of the recipe's.")
+    ] = None,
     weights: Weights = None,
     raw_size: RawSize = None,
     as_json: JsonFlag = False,
@@ -97,10 +79,10 @@ def features(
     from marble_line.vision.cutout import cut_out
 
     chosen = Recipe.load(recipe).changed(colour_space=colour_space, weights=weights)
-    failed, size = False, parse_raw_size(raw_size)
+    failed = False
     for path in photos_in(images):
         try:
-            values = chosen.features(cut_out(check_frame(read_image(path, size))))
+            values = chosen.features(cut_out(check_frame(read_image(path, raw_size))))
         except (ImageError, BadImage) as error:
             complain(error if isinstance(error, ImageError) else f"{path}: {error}")
             failed = True
@@ -111,17 +93,6 @@ def features(
             lines = [f"  {name}  {value:.6g}" for name, value in values.items()]
             out.print("\n".join([str(path), *lines]), soft_wrap=True)
     raise typer.Exit(int(failed))
-
-
-def photos_in(paths: Iterable[Path]) -> list[Path]:
-    from marble_line.images import find_images
-
-    photos = []
-    for path in paths:
-        if not (found := find_images(path) if path.is_dir() else [path]):
-            raise UsageError(f"{path}: no photos in this folder")
-        photos += found
-    return photos
 
 
 def _unused(stem: str, used: set[str]) -> str:

@@ -1,4 +1,4 @@
-"""`marble-line run`, and the commands that talk to a running line."""
+"""`check` and `run`, and the commands that talk to a running line."""
 
 import getpass
 from dataclasses import asdict
@@ -14,10 +14,34 @@ from marble_line.errors import MarbleLineError
 
 commands = typer.Typer()
 
+Config = Annotated[Path, typer.Option(metavar="FILE", help="The line's settings.")]
+
+
+@commands.command()
+def check(
+    config: Config,
+    namespace: Namespace = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Test the layout, the model and each device, without moving anything."""
+    from marble_line.commissioning import PROBLEM, findings
+    from marble_line.settings import Settings
+
+    failed = set()
+    for part, status, detail in findings(Settings.load(config), namespace):
+        if as_json:
+            print_json({"part": part, "status": status, "detail": detail})
+        else:
+            out.print(f"{part:<12} {status:<10} {detail}".rstrip(), soft_wrap=True)
+        if status == PROBLEM:
+            failed.add(part)
+    if failed:
+        raise typer.Exit(2 if "layout" in failed else 1)
+
 
 @commands.command()
 def run(
-    config: Annotated[Path, typer.Option(help="The line's settings file.")],
+    config: Config,
     record: RecordBag = None,
     console: ConsoleFlag = False,
     namespace: Namespace = "",
@@ -44,8 +68,10 @@ def operate(
             "review, use_model or speed."
         ),
     ],
-    subject: Annotated[str, typer.Option(help="The slab's or the pallet's ID.")] = "",
-    value: Annotated[str, typer.Option(help="The count, answer, grade, path or speed.")] = "",
+    subject: Annotated[str, typer.Option(metavar="ID", help="The slab's or the pallet's ID.")] = "",
+    value: Annotated[
+        str, typer.Option(metavar="VALUE", help="The count, answer, grade, path or speed.")
+    ] = "",
     namespace: Namespace = "",
 ) -> None:
     """Give a running line a command, or answer its question."""
@@ -63,7 +89,7 @@ def operate(
 
 
 @commands.command()
-def status(namespace: Namespace = "", json: JsonFlag = False) -> None:
+def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
     """Show a running line's state, alarms, questions and pallets."""
     from marble_line import graph
 
@@ -71,7 +97,7 @@ def status(namespace: Namespace = "", json: JsonFlag = False) -> None:
     from marble_line.ros import remote
 
     line = remote.line_state(graph.in_namespace(namespace))
-    if json:
+    if as_json:
         print_json(asdict(line))
         return
     out.print(f"{line.state.name.title()}: {len(line.slabs)} on the belt, {line.finished} stacked")

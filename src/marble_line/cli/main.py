@@ -1,11 +1,19 @@
-"""The `marble-line` command: every module here with a `commands` group adds to it."""
-
-import pkgutil
-from importlib import import_module
+"""The `marble-line` command. Each module imports the heavy libraries only inside its commands."""
 
 import typer
 
-from marble_line import cli
+from marble_line.cli import (
+    calibration,
+    grading,
+    inspection,
+    line,
+    matching,
+    pictures,
+    records,
+    replay,
+    sim,
+    teaching,
+)
 from marble_line.errors import complaining
 
 app = typer.Typer(
@@ -14,9 +22,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _module in pkgutil.iter_modules(cli.__path__, f"{cli.__name__}."):
-    if _commands := getattr(import_module(_module.name), "commands", None):
-        app.add_typer(_commands)
+for _module in (
+    teaching,
+    grading,
+    inspection,
+    pictures,
+    sim,
+    calibration,
+    line,
+    records,
+    matching,
+    replay,
+):
+    app.add_typer(_module.commands)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Results go to standard output; progress and complaints go to standard error."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -27,6 +27,14 @@ def say(message: object) -> None:
 
 def complain(problem: object) -> None:
     say(f"marble-line: {problem}")
+
+
+def fail_on(problems: Sequence[object]) -> None:
+    """Name what went wrong along the way, if anything did, and exit with 1."""
+    for problem in problems:
+        complain(problem)
+    if problems:
+        raise typer.Exit(1)
 
 
 def progress(items: Iterable[T], description: str, total: int) -> Iterable[T]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from marble_line.cli.options import RawSize, parse_raw_size
 from marble_line.cli.output import progress, say
+from marble_line.cli.photo_options import RawSize
 from marble_line.errors import UsageError
 
 if TYPE_CHECKING:
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 Photo = Annotated[Path, typer.Argument(help="A photo of one slab.", metavar="IMAGE")]
-Picture = Annotated[Path, typer.Option("--output", "-o", help="The picture to write.")]
+Picture = Annotated[
+    Path, typer.Option("--output", "-o", metavar="FILE", help="The picture to write.")
+]
 
 
 @commands.command()
@@ -33,7 +35,9 @@ def veins(photo: Photo, output: Picture, raw_size: RawSize = None) -> None:
 def synthesize(
     photo: Photo,
     output: Picture,
-    steps: Annotated[int, typer.Option(min=1, help="More steps match more closely.")] = 40,
+    steps: Annotated[
+        int, typer.Option(min=1, metavar="N", help="More steps match more closely.")
+    ] = 40,
     raw_size: RawSize = None,
 ) -> None:
     """Show a slab beside a texture grown from its wavelet statistics alone."""
@@ -50,7 +54,7 @@ def synthesize(
     say(f"Wrote {output}")
 
 
-def _slab(photo: Path, output: Path, raw_size: str | None) -> "np.ndarray":
+def _slab(photo: Path, output: Path, raw_size: RawSize) -> "np.ndarray":
     """The slab in `photo`, once it is clear that `output` can take the result."""
     from marble_line.images import read_image, writable_format
     from marble_line.vision.cutout import cut_out
@@ -58,4 +62,4 @@ def _slab(photo: Path, output: Path, raw_size: str | None) -> "np.ndarray":
     writable_format(output.suffix)
     if output.resolve() == photo.resolve():
         raise UsageError(f"{output}: that would overwrite the photo; choose another name")
-    return cut_out(read_image(photo, parse_raw_size(raw_size)))
+    return cut_out(read_image(photo, raw_size))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.table import Table
 
-from marble_line.cli.output import JsonFlag, complain, err, out, print_json, say
+from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, say
 from marble_line.errors import UsageError
 
 if TYPE_CHECKING:
@@ -23,17 +23,20 @@ bag_commands = typer.Typer(help="Export a bag's slabs, or repair it.", no_args_i
 commands.add_typer(bag_commands, name="bag")
 
 BagPath = Annotated[Path, typer.Argument(help="A rosbag2 folder, or an .mcap or .db3 file.")]
-Topic = Annotated[str, typer.Option(help="The image topic, if the bag has several.")]
+Topic = Annotated[
+    str, typer.Option(metavar="TOPIC", help="The image topic, if the bag has several.")
+]
 
 
 @commands.command()
 def replay(
     bag: BagPath,
     model: Annotated[
-        Path | None, typer.Option(help="Grade with this model, not with the one in the bag.")
+        Path | None,
+        typer.Option(metavar="MODEL", help="Grade with this model, not with the one in the bag."),
     ] = None,
     topic: Topic = "",
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Grade a bag's slabs again, and list those whose grade changed."""
     from marble_line.bags.messages import LineBag
@@ -52,7 +55,7 @@ def replay(
             status.update(f"{moves.total()} slabs graded")
             if slab.changed or not slab.was:
                 (changes if slab.was else first_grades).append(slab)
-    if json:
+    if as_json:
         result: dict[str, Any] = {"slabs": moves.total(), "changed": len(changes)}
         result["changes"] = [asdict(slab) for slab in changes]
         result["first_grades"] = [{"id": slab.id, **asdict(slab.now)} for slab in first_grades]
@@ -83,9 +86,7 @@ def _print_table(headings: tuple[str, ...], rows: Iterable[tuple[tuple[str, ...]
 def _report_on(bag: "Bag") -> None:
     for note in bag.notes:
         say(f"note: {note}")
-    for problem in bag.problems:
-        complain(problem)
-    raise typer.Exit(1 if bag.problems else 0)
+    fail_on(bag.problems)
 
 
 @bag_commands.command()

@@ -10,8 +10,8 @@ import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 
-from marble_line.cli.line_options import Config, ConsoleFlag, Namespace, RecordBag
-from marble_line.cli.output import JsonFlag, complain, err, out, print_json, say
+from marble_line.cli.line_options import ConsoleFlag, Namespace, RecordBag
+from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, say
 from marble_line.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,16 +30,20 @@ def sim(
         Path | None, typer.Option(metavar="DATA", help="Feed these photos, not synthetic stone.")
     ] = None,
     model: Annotated[
-        Path | None, typer.Option(help="Grade with this model, and train none.")
+        Path | None, typer.Option(metavar="MODEL", help="Grade with this model, and train none.")
     ] = None,
     slabs: Annotated[
-        int | None, typer.Option(min=1, max=10**8, help="How many to feed.", show_default="24")
+        int | None,
+        typer.Option(min=1, max=10**8, metavar="N", help="How many to feed.", show_default="24"),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Of the stone, the world and the faults.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Of the stone, the world and the faults.")
+    ] = 0,
     speed: Annotated[
         float | None,
         typer.Option(
             min=0,
+            metavar="X",
             help="Times real time; 0 is as fast as it goes.",
             show_default="0, or 1 with --console",
         ),
@@ -56,9 +60,14 @@ def sim(
         bool, typer.Option("--no-ros", help="Run the same stations without ROS, repeatably.")
     ] = False,
     console: ConsoleFlag = False,
-    config: Config = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The line's settings.", show_default="the shipped line.yaml"
+        ),
+    ] = None,
     namespace: Namespace = "",
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Run a shift on the simulated line."""
     from marble_line import graph
@@ -88,15 +97,14 @@ def sim(
         settings, plan = prepare(wishes, say)
         _run(settings, plan, None if no_ros else arguments)
         result = plan.result()
-        if json:
+        if as_json:
             print_json(result | {"slabs": sorted(plan.rows(), key=lambda row: row["number"])})
         else:
             _print_pallets(plan, result)
         if folder:
             _draw(settings, plan)
-    for problem in (problems := wishes.unreadable + result["problems"]):
-        complain(problem)
-    if problems or result["misrouted"]:
+    fail_on(wishes.unreadable + result["problems"])
+    if result["misrouted"]:
         raise typer.Exit(1)
     if not (result["complete"] or console):
         raise typer.Exit(INTERRUPTED)

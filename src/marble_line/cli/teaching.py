@@ -9,9 +9,16 @@ from rich import box
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from marble_line.cli.grading import CalibrationFile, Resolution, Weights, calibration_digest
-from marble_line.cli.options import RawSize, parse_raw_size
-from marble_line.cli.output import JsonFlag, complain, out, print_json, progress, say
+from marble_line.cli.output import JsonFlag, complain, fail_on, out, print_json, progress, say
+from marble_line.cli.photo_options import (
+    DEFAULT_RECIPE,
+    CalibrationFile,
+    RawSize,
+    RecipeName,
+    Resolution,
+    Weights,
+    calibration_digest,
+)
 from marble_line.errors import UsageError
 
 if TYPE_CHECKING:
@@ -29,16 +36,25 @@ Data = Annotated[
 @commands.command()
 def train(
     data: Data,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    recipe: Annotated[str, typer.Option(help="A shipped recipe, or your YAML file.")] = "deep",
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    recipe: RecipeName = DEFAULT_RECIPE,
     order: Annotated[
-        str, typer.Option(help="The grades from best to worst, with commas; else by name.")
+        str,
+        typer.Option(
+            metavar="GRADES", help="The grades from best to worst, with commas; else by name."
+        ),
     ] = "",
     review: Annotated[
-        float | None, typer.Option(min=0, max=100, help="Percent of slabs to send to review.")
+        float | None,
+        typer.Option(min=0, max=100, metavar="PERCENT", help="Percent of slabs to send to review."),
     ] = None,
     max_errors: Annotated[
-        float | None, typer.Option(min=0, max=100, help="Percent of errors to allow in the rest.")
+        float | None,
+        typer.Option(
+            min=0, max=100, metavar="PERCENT", help="Percent of errors to allow in the rest."
+        ),
     ] = None,
     mm_per_pixel: Resolution = 0.0,
     calibration: CalibrationFile = None,
@@ -54,7 +70,7 @@ def train(
         raise UsageError("give --review or --max-errors, not both: each decides the other")
     _check_output(output)
     model = training.train(
-        load_dataset(data, parse_raw_size(raw_size)),
+        load_dataset(data, raw_size),
         Recipe.load(recipe).changed(weights=weights),
         progress=progress,
         order=_listed([order]),
@@ -68,19 +84,21 @@ def train(
     out.print(f"Saved model {model.digest} as {output}", soft_wrap=True)
     for warning in model.card.expected.warnings:
         say(f"warning: {warning}")
-    for problem in model.card.expected.unreadable:
-        complain(f"left out {problem}")
-    raise typer.Exit(1 if model.card.expected.unreadable else 0)
+    fail_on([f"left out {problem}" for problem in model.card.expected.unreadable])
 
 
 @commands.command()
 def evaluate(
     data: Data,
     recipe: Annotated[
-        list[str] | None, typer.Option(help="Repeat it to compare recipes.", show_default="deep")
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Repeat it to compare recipes.", show_default=DEFAULT_RECIPE
+        ),
     ] = None,
     colour_space: Annotated[
-        list[str] | None, typer.Option(help="In place of the recipe's; repeat it to compare.")
+        list[str] | None,
+        typer.Option(metavar="SPACE", help="In place of the recipe's; repeat it to compare."),
     ] = None,
     folds: Annotated[
         str | None,
@@ -91,8 +109,12 @@ def evaluate(
     leave_one_out: Annotated[
         bool, typer.Option("--leave-one-out", help="Hold out one slab, or group, at a time.")
     ] = False,
-    repeats: Annotated[int, typer.Option(min=1, max=1000, help="Runs with other seeds.")] = 1,
-    report: Annotated[Path | None, typer.Option(help="Write an HTML page with plots.")] = None,
+    repeats: Annotated[
+        int, typer.Option(min=1, max=1000, metavar="N", help="Runs with other seeds.")
+    ] = 1,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write an HTML page with plots.")
+    ] = None,
     weights: Weights = None,
     raw_size: RawSize = None,
     as_json: JsonFlag = False,
@@ -106,12 +128,12 @@ def evaluate(
     spaces: Sequence[str | None] = _listed(colour_space or [])
     recipes = [
         Recipe.load(name).changed(colour_space=space, weights=weights)
-        for name in recipe or ["deep"]
+        for name in recipe or [DEFAULT_RECIPE]
         for space in spaces or [None]
     ]
     if report:
         _check_output(report)
-    samples = load_dataset(data, parse_raw_size(raw_size))
+    samples = load_dataset(data, raw_size)
     protocol = Protocol.choose(samples, folds, leave_one_out, repeats)
     evaluations = [protocol.evaluate(samples, each, progress) for each in recipes]
     if as_json:

@@ -1,0 +1,84 @@
+"""Options that the commands which read photos share."""
+
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from marble_line.errors import UsageError
+
+
+class PixelSize(NamedTuple):
+    width: int
+    height: int
+
+
+def _pixel_size(text: str) -> PixelSize:
+    match = re.fullmatch(r"([1-9]\d{0,5})[xX]([1-9]\d{0,5})", text.strip())
+    if not match:
+        raise UsageError(f"--raw-size must be WIDTHxHEIGHT in pixels, as in 640x480, not '{text}'")
+    return PixelSize(int(match[1]), int(match[2]))
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise typer.BadParameter("must be a number")
+    return value
+
+
+Images = Annotated[
+    list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders of them.")
+]
+RawSize = Annotated[
+    PixelSize | None,
+    typer.Option(
+        parser=_pixel_size, metavar="WIDTHxHEIGHT", help="Size of headerless RGB .raw photos."
+    ),
+]
+Resolution = Annotated[
+    float,
+    typer.Option(
+        min=0,
+        callback=_finite,
+        metavar="MM",
+        help="Resolution of the photos.",
+        show_default="unknown",
+    ),
+]
+CalibrationFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The camera calibration that the photos were taken under."),
+]
+RecipeName = Annotated[
+    str, typer.Option(metavar="NAME", help="A shipped recipe, or your YAML file.")
+]
+Weights = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE", help="ResNet for `deep`: a .safetensors file or Hugging Face name."
+    ),
+]
+
+DEFAULT_RECIPE = "deep"
+
+
+def photos_in(paths: Iterable[Path]) -> list[Path]:
+    from marble_line.images import find_images
+
+    photos = []
+    for path in paths:
+        if not (found := find_images(path) if path.is_dir() else [path]):
+            raise UsageError(f"{path}: no photos in this folder")
+        photos += found
+    return photos
+
+
+def calibration_digest(path: Path | None) -> str:
+    if path is None:
+        return ""
+    from marble_line.vision.calibration import Calibration
+
+    return Calibration.load(path).digest
