@@ -30,7 +30,7 @@ def _finite(value: float) -> float:
 
 
 Images = Annotated[
-    list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders of them.")
+    list[Path], typer.Argument(metavar="IMAGE", help="Photos, or folders of them.")
 ]
 RawSize = Annotated[
     PixelSize | None,
