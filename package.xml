@@ -23,6 +23,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rmw_fastrtps_cpp</exec_depend>
   <exec_depend>robot_state_publisher</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>rqt_gui</exec_depend>
@@ -46,6 +47,7 @@
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
   <exec_depend>python3-skimage</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
 
   <test_depend>launch_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,6 +60,24 @@ def test_train_then_grade_with_unreadable_and_blank_photos(run, data, tmp_path):
     assert read_image(tmp_path / "why" / "0000.explained.png").std() > 10
     assert run("grade", model, blank)[0] == 0
     assert run("grade", good, good)[0] == 1
+
+
+def test_photos_as_a_factory_keeps_them_give_one_result(run, data, tmp_path):
+    folder, rgb = tmp_path / "fotos de mármol", read_image(data / "light" / "0000.png")
+    for name in ("1.PNG", "大理石 2.bmp", "may/3.Tiff", "4.webp"):
+        write_image(folder / name, rgb)
+    (folder / "5.RAW").write_bytes(rgb.tobytes())
+    (folder / "cut short.png").write_bytes((folder / "1.PNG").read_bytes()[:5000])
+    for stray in ("Thumbs.db", "._1.PNG", "notes.txt"):
+        (folder / stray).write_text("not a photo")
+    run("train", data, "-o", model := tmp_path / "stone.marble", "--recipe", "sdh")
+
+    code, out, err = run("grade", model, folder, "--raw-size", "128x128", "--json")
+    results = {Path(each.pop("file")).name: each for each in map(json.loads, out.splitlines())}
+    assert results.pop("cut short.png")["status"] == "bad_image"
+    assert (code, len(err.splitlines()), "cut short.png" in err) == (1, 1, True)
+    assert list(results.values()) == [results["1.PNG"]] * 5
+    assert results["1.PNG"]["scores"]["light"] > 0.5
 
 
 def test_evaluate_prints_json_and_a_self_contained_report(run, data, tmp_path):
