@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Reinstall when the dependencies or the interfaces change; Python edits need no rebuild.
 BUILD := pyproject.toml CMakeLists.txt $(wildcard msg/*.msg msg/*/*.* launch/*.py)
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint installs bench docs
 
 demo: .venv/has-test
 	$(BIN)/marble-line sim --out out/demo
@@ -17,6 +17,10 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Installs the last commit in each way that the README names, and runs every test on Jazzy.
+installs: .venv/has-installs
+	$(BIN)/python -m pytest test/installs/check_installs.py $(PYTEST)
 
 bench: .venv/has-bench
 	$(BIN)/python test/benchmarks/run.py $(BENCH)

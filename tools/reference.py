@@ -1,11 +1,15 @@
 """Writes the manual's pages that follow from the code: `make docs`."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_json
 
+from marble_line.cli.main import app
 from marble_line.line.alarms import Trouble
 from marble_line.line.settings import Rule
 from marble_line.schema import leaves, limits, unit
@@ -30,9 +34,28 @@ An alarm's text says which station, slab or bay it is about.
 `make docs` writes this page from the declarations in the code.
 """
 
+COMMANDS = """# Commands
+
+Results go to standard output, and progress and complaints to standard error. The exit code is 0 on
+success; 1 for a failed run or any unreadable file; 2 for a wrong argument or setting. A readable
+photo that cannot be graded is a result, not a failure.
+`make docs` writes this page from the declarations in the code, which `--help` also shows.
+
+| Command | `--json` prints |
+|---|---|
+| `grade` | A line a photo: `{file, status, grade, confidence, scores, reason}` |
+| `features` | A line a photo: `{file, features}`, the values by name |
+| `evaluate` | A line a recipe: `{recipe, colour_space, accuracy, interval, balanced_accuracy, \
+grades, confusion, predictions}`. A prediction is `{file, truth, predicted, confidence}` |
+| `status` | The fields of [LineState](../msg/LineState.msg) |
+| Others | See [inspect](inspection.md#inspect-photos), [sim](simulation.md#the-referee), \
+[check](commissioning.md#check), [trace, match and report](records.md), [replay](bags.md#replay) |
+"""
+
 
 def table(*rows: tuple[object, ...]) -> str:
-    lines = ["| " + " | ".join(map(str, row)) + " |" for row in rows]
+    cells = ([str(cell).replace("|", r"\|") for cell in row] for row in rows)
+    lines = [f"| {' | '.join(row)} |" for row in cells]
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]]) + "\n"
 
 
@@ -65,8 +88,48 @@ def alarms_page() -> str:
     return ALARMS + "\n" + table(("Code", "Name", "Effect", "Place", "Remedy"), *rows)
 
 
+def commands_in(group: Any) -> Iterator[tuple[str, Any]]:
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from ((f"{name} {word}", inner) for word, inner in commands_in(command))
+        else:
+            yield name, command
+
+
+def spelling(parameter: Any) -> str:
+    if parameter.param_type_name == "argument":
+        return (parameter.metavar or parameter.name.upper()) + "..." * (parameter.nargs < 0)
+    return f"{parameter.opts[0]} {parameter.metavar or ''}".strip()
+
+
+def parameter_row(parameter: Any) -> tuple[str, ...]:
+    if isinstance(parameter.show_default, str):
+        default = parameter.show_default
+    elif parameter.default is None or parameter.default is False:
+        default = "required" if parameter.required else ""
+    else:
+        default = parameter.default
+    names = ", ".join(f"`{name}`" for name in [spelling(parameter), *parameter.opts[1:]])
+    return names, default, parameter.help
+
+
+def command_section(name: str, command: Any) -> str:
+    usage = " ".join([name, *(spelling(each) for each in command.params if each.required)])
+    rows = table(("Argument", "Default", "Meaning"), *map(parameter_row, command.params))
+    return f"\n## {name}\n\n`marble-line {usage}`\n\n{command.help}\n\n{rows}"
+
+
+def commands_page() -> str:
+    commands = commands_in(typer.main.get_command(app))
+    return COMMANDS + "".join(command_section(*each) for each in commands)
+
+
 def pages() -> dict[Path, str]:
-    return {DOCS / "settings.md": settings_page(Settings()), DOCS / "alarms.md": alarms_page()}
+    return {
+        DOCS / "settings.md": settings_page(Settings()),
+        DOCS / "alarms.md": alarms_page(),
+        DOCS / "commands.md": commands_page(),
+    }
 
 
 if __name__ == "__main__":

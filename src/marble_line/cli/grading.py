@@ -66,7 +66,7 @@ def features(
     images: Images,
     recipe: RecipeName = DEFAULT_RECIPE,
     colour_space: Annotated[
-        str | None, typer.Option(metavar="SPACE", help="In place of the recipe's.")
+        str | None, typer.Option(metavar="SPACE", help="A colour space in place of the recipe's.")
     ] = None,
     weights: Weights = None,
     raw_size: RawSize = None,

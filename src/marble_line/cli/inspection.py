@@ -20,10 +20,10 @@ commands = typer.Typer()
 def inspect(
     images: Images,
     masks: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write <stem>.png here, white on cracks.")
+        Path | None, typer.Option(metavar="DIR", help="Write `<stem>.png` here, white on cracks.")
     ] = None,
     pictures: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Draw the findings in <stem>.found.png here.")
+        Path | None, typer.Option(metavar="DIR", help="Draw the findings in `<stem>.found.png`.")
     ] = None,
     mm_per_pixel: Resolution = 0.0,
     raw_size: RawSize = None,

@@ -9,7 +9,7 @@ Namespace = Annotated[
     str, typer.Option(metavar="NS", help="The line's ROS namespace, if it has one.")
 ]
 RecordBag = Annotated[
-    Path | None, typer.Option("--record", metavar="BAG", help="Record a bag in this new folder.")
+    Path | None, typer.Option("--record", metavar="BAG", help="Record a bag in this folder.")
 ]
 ConsoleFlag = Annotated[bool, typer.Option("--console", help="Serve the operator's page.")]
 Record = Annotated[

@@ -29,9 +29,7 @@ def _finite(value: float) -> float:
     return value
 
 
-Images = Annotated[
-    list[Path], typer.Argument(metavar="IMAGE", help="Photos, or folders of them.")
-]
+Images = Annotated[list[Path], typer.Argument(metavar="IMAGE", help="Photos, or folders of them.")]
 RawSize = Annotated[
     PixelSize | None,
     typer.Option(

@@ -61,7 +61,10 @@ def trace(
 @commands.command()
 def report(
     first: Annotated[
-        str, typer.Option("--from", metavar="DAY", help="As 2027-01-31.", show_default="today")
+        str,
+        typer.Option(
+            "--from", metavar="DAY", help="The first day, as 2027-01-31.", show_default="today"
+        ),
     ] = "",
     last: Annotated[
         str, typer.Option("--to", metavar="DAY", help="The last day, included.", show_default=False)

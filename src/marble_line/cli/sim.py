@@ -34,10 +34,16 @@ def sim(
     ] = None,
     slabs: Annotated[
         int | None,
-        typer.Option(min=1, max=10**8, metavar="N", help="How many to feed.", show_default="24"),
+        typer.Option(
+            min=1,
+            max=10**8,
+            metavar="N",
+            help="How many slabs to feed.",
+            show_default="the scenario's, or 24",
+        ),
     ] = None,
     seed: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Of the stone, the world and the faults.")
+        int, typer.Option(min=0, metavar="N", help="Seed of the stone, the world and the faults.")
     ] = 0,
     speed: Annotated[
         float | None,
@@ -143,9 +149,8 @@ class ShiftProgress(Progress):
         if (line := shift.line) is None:
             return
         doing = line.alarms[0].text if line.alarms else line.state.name.lower()
-        if (line.finished, doing) != self._shown:
-            self._shown = (line.finished, doing)
-            before, done = self.tasks[0].completed, shift.done
+        if (done := shift.done, doing) != self._shown:
+            self._shown, before = (done, doing), self._shown[0]
             self.update(self._task, completed=done, description=doing)
             if self.disable and 10 * done // self._slabs > 10 * before // self._slabs:
                 say(f"{done} of {self._slabs} slabs done")

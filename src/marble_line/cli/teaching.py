@@ -93,12 +93,16 @@ def evaluate(
     recipe: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="Repeat it to compare recipes.", show_default=DEFAULT_RECIPE
+            metavar="NAME",
+            help="A recipe or its file; repeat it to compare.",
+            show_default=DEFAULT_RECIPE,
         ),
     ] = None,
     colour_space: Annotated[
         list[str] | None,
-        typer.Option(metavar="SPACE", help="In place of the recipe's; repeat it to compare."),
+        typer.Option(
+            metavar="SPACE", help="In place of the recipe's colour space; several compare."
+        ),
     ] = None,
     folds: Annotated[
         str | None,
