@@ -1,5 +1,8 @@
 """The `marble-line` command. Each module imports the heavy libraries only inside its commands."""
 
+import atexit
+import gc
+
 import typer
 
 from marble_line.cli import (
@@ -38,5 +41,6 @@ for _module in (
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends half a second sweeping the libraries' objects
     with complaining():
         app(prog_name="marble-line")
