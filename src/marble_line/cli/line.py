@@ -1,16 +1,21 @@
 """`check` and `run`, and the commands that talk to a running line."""
 
 import getpass
+import shlex
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from marble_line.cli.line_options import ConsoleFlag, Namespace, RecordBag
 from marble_line.cli.output import JsonFlag, out, print_json, say
 from marble_line.errors import MarbleLineError
+
+if TYPE_CHECKING:
+    from marble_line.line.messages import LineState, Question
 
 commands = typer.Typer()
 
@@ -99,16 +104,28 @@ def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
     line = remote.line_state(graph.in_namespace(namespace))
     if as_json:
         print_json(asdict(line))
-        return
-    out.print(f"{line.state.name.title()}: {len(line.slabs)} on the belt, {line.finished} stacked")
+    else:
+        out.print("\n".join(_in_words(line, namespace)), soft_wrap=True)
+
+
+def _in_words(line: "LineState", namespace: str) -> Iterator[str]:
+    yield f"{line.state.name.title()}: {len(line.slabs)} on the belt, {line.finished} stacked"
     for alarm in line.alarms:
-        out.print(f"Alarm {alarm.code} at {alarm.place}: {alarm.text}. {alarm.remedy}")
+        yield f"Alarm {alarm.code} at {alarm.place}: {alarm.text}. {alarm.remedy}"
     for question in line.questions:
-        subject = f" --subject {question.subject}" if question.subject else ""
-        value = "|".join(question.choices) or str(question.expected)
-        out.print(
-            f"{question.text}\n  marble-line operate {question.action}{subject} --value {value}"
-        )
+        yield question.text
+        yield from (f"  {command}" for command in answers_to(question, namespace))
     for pallet in line.pallets:
         filled = f"{pallet.count} of {pallet.capacity}"
-        out.print(f"Bay {pallet.bay}: {pallet.pallet_id}, {pallet.destination}, {filled}")
+        yield f"Bay {pallet.bay}: {pallet.pallet_id}, {pallet.destination}, {filled}"
+
+
+def answers_to(question: "Question", namespace: str) -> Iterator[str]:
+    """Commands to paste: one for each choice, and none that answers in the operator's place."""
+    words = ["marble-line", "operate", question.action]
+    words += ["--namespace", namespace] if namespace else []
+    words += ["--subject", question.subject] if question.subject else []
+    for choice in question.choices:
+        yield shlex.join([*words, "--value", choice])
+    if not question.choices:
+        yield f"{shlex.join(words)} --value COUNT    # the line tracked {question.expected}"
