@@ -6,8 +6,7 @@ from importlib.util import find_spec
 from marble_line.assembly import stations_of
 from marble_line.errors import UsageError
 from marble_line.settings import Settings
-
-PACKAGE = "marble_line_ros"
+from marble_line.wire.fields import PACKAGE
 
 
 def ros_is_installed() -> bool:

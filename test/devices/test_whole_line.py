@@ -1,8 +1,6 @@
 """The real nodes and the real drivers, on the wall's clock, against the bench."""
 
 import signal
-import subprocess
-import sys
 from contextlib import closing
 
 from support.bench import Bench
@@ -23,11 +21,6 @@ LINE = {
     "inspection": {"size": 0.015, "squareness": 0.05, "chip": 0.1},  # a pixel is a centimetre
     "pallets": {"turn": False},
 }
-RUN_TOGETHER = """
-import sys
-from marble_line.ros.runtime import run
-run(sys.argv[3:], {"config": sys.argv[1], "plan": sys.argv[2]})
-"""
 
 #: Its first goal is rejected, its second hangs, its third aborts and its fourth hangs in mid-air.
 TROUBLED = """
@@ -73,12 +66,10 @@ class Factory:
         settings.require_workable("the test's line")
         plan = bench.plan.model_copy(update={"lockstep": False})
         plan.save(settings)
-        files = {"config": str(plan.settings_file), "plan": str(plan.file)}
-        self.processes = stack.enter_context(Processes(files))
+        self.processes = stack.enter_context(Processes(plan.parameters))
         self.processes.start("conveyor")
         others = [name for name in stations_of(settings) if name != "conveyor"]
-        command = [sys.executable, "-c", RUN_TOGETHER, *files.values(), *others]
-        self.processes.running["stations"] = subprocess.Popen(command)
+        self.processes.start_together("stations", others)
         self._operate = observer.create_client(Operate, OPERATE)
         observer.create_timer(0.05, self._pass_on_requests)
         self.listen(bench.shift.hear, LineState, SlabGrade)

@@ -9,8 +9,10 @@ from contextlib import contextmanager
 import pytest
 from support.graphs import needs_ros
 from support.shifts import query
+from support.topics import inlet
 
 from marble_line.grading.model import Model
+from marble_line.line.messages import SlabGrade
 
 pytestmark = needs_ros
 
@@ -43,7 +45,7 @@ def call(observer, kind, name, **fields):
 
 @pytest.mark.timeout(600)
 def test_thirty_real_photos_reach_pallets_and_another_process_hears_each_grade(observer, real_data):
-    grades = heard(observer, "slab/grade", "SlabGrade")
+    grades = inlet(observer, SlabGrade)
     with started("sim", "--images", real_data / "ddom", "--slabs", 30, "--json") as sim:
         observer.until(lambda: sim.poll() is not None or len(grades) == 30)
         output, errors = sim.communicate()
@@ -62,6 +64,10 @@ def test_ctrl_c_stops_everything_and_a_second_line_needs_its_own_namespace(
     grades = heard(observer, "slab/grade", "SlabGrade")
     with started(*sim, "--slabs", 1000, "--speed", 3, "--out", tmp_path) as first:
         observer.until(lambda: grades)
+        kept, live = inlet(observer, SlabGrade), heard(observer, "slab/grade", "SlabGrade")
+        observer.until(lambda: kept and live)
+        assert kept[0].slab_id.endswith("-000001")
+        assert not live[0].slab_id.endswith("-000001")
         beside = marble_line(*sim, "--slabs", 2, "--namespace", "south")
         assert json.loads(beside.stdout)["placed"] == 2
         clash = marble_line(*sim)

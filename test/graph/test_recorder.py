@@ -3,8 +3,7 @@
 import json
 import shutil
 import signal
-import sys
-from subprocess import Popen, TimeoutExpired
+from subprocess import TimeoutExpired
 
 import pytest
 from support.bag_files import counts_by_others, ids, picture, verdict, write_bag
@@ -19,8 +18,6 @@ from marble_line.sim.prepare import Wishes, prepare
 
 pytestmark = needs_ros
 
-IMPORT_RUN = "from marble_line.ros.runtime import run"
-
 
 def test_a_recorder_killed_in_mid_run_leaves_a_bag_that_replays_and_then_carries_on(
     observer, tmp_path, synthetic_model, marble_line
@@ -34,8 +31,7 @@ def test_a_recorder_killed_in_mid_run_leaves_a_bag_that_replays_and_then_carries
     frames, reports = [], []
     observer.create_subscription(Image, "view/camera", frames.append, 1)
     with Processes(plan.parameters) as graph:
-        line = f"run({[*STATIONS, 'world']}, {plan.parameters})"  # one process starts sooner
-        graph.running["world"] = Popen([sys.executable, "-c", f"{IMPORT_RUN}; {line}"])
+        graph.start_together("world", [*STATIONS, "world"])
         graph.start("recorder")
         observer.until(lambda: states and states[-1].finished)
         graph.kill("recorder")

@@ -22,6 +22,10 @@ def ip(*words):
     subprocess.run(["ip", *words], check=True, capture_output=True)
 
 
+def on(host, peer):
+    return ("ip", "netns", "exec", host, "env", f"ROS_STATIC_PEERS=10.77.0.{peer}")
+
+
 @pytest.fixture
 def hosts():
     names = [f"marble-{role}-{os.getpid()}" for role in ("line", "grader")]
@@ -56,10 +60,9 @@ def test_the_belt_holds_while_the_link_is_cut_and_the_run_completes_after(
         )
 
     with Processes(plan.parameters) as graph:
-        for name in [*STATIONS, "world"]:
-            host, peer = (grader, 1) if name == "classifier" else (line, 2)
-            peers = f"ROS_STATIC_PEERS=10.77.0.{peer}"
-            graph.start(name, prefix=("ip", "netns", "exec", host, "env", peers))
+        others = [name for name in [*STATIONS, "world"] if name != "classifier"]
+        graph.start_together("world", others, prefix=on(line, peer=2))
+        graph.start("classifier", prefix=on(grader, peer=1))
         wait_until(stacked)
         ip("-n", grader, "link", "set", "cable", "down")
         wait_until(lambda: state() == "HELD")

@@ -2,22 +2,12 @@
 
 import pytest
 from support.bag_files import counts_by_others, slabs
+from support.launches import including, launch_pytest
 from support.topics import inlet
 
 from marble_line.line.messages import SlabGrade
 from marble_line.sim.offline import OfflineLine
 from marble_line.sim.prepare import Wishes, prepare
-
-launch_pytest = pytest.importorskip(
-    "launch_pytest", reason="launch_pytest comes with stock ROS 2 and is in no package registry"
-)
-
-from support.launches import Exits, including
-
-
-@pytest.fixture
-def exits():
-    return Exits()
 
 
 @launch_pytest.fixture

@@ -4,18 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+from support.launches import including, launch_pytest
 from support.shifts import assert_sound, query
-
-launch_pytest = pytest.importorskip(
-    "launch_pytest", reason="launch_pytest comes with stock ROS 2 and is in no package registry"
-)
-
-from support.launches import Exits, including
-
-
-@pytest.fixture
-def exits():
-    return Exits()
 
 
 @launch_pytest.fixture

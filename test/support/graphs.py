@@ -42,6 +42,12 @@ class Processes:
         command = [sys.executable, "-m", "marble_line.ros", name, "--ros-args", *given, *arguments]
         self.running[name] = subprocess.Popen([*prefix, *command])
 
+    def start_together(self, label, names, *arguments, prefix=()):
+        """In one process, which starts sooner than many."""
+        call = f"run({list(names)}, {self.parameters}, {['--ros-args', *arguments]})"
+        program = f"from marble_line.ros.runtime import run; {call}"
+        self.running[label] = subprocess.Popen([*prefix, sys.executable, "-c", program])
+
     def kill(self, *names):
         """As a crash would, but without leaving its shared memory behind."""
         segments = set()

@@ -1,26 +1,20 @@
-"""For tests under upstream's launch_pytest."""
+"""For tests under upstream's launch_pytest. Importing this skips them where that is missing."""
 
 from pathlib import Path
+
+import pytest
+
+launch_pytest = pytest.importorskip(
+    "launch_pytest", reason="launch_pytest comes with stock ROS 2 and is in no package registry"
+)
 
 from ament_index_python import get_package_share_directory
 from launch.actions import IncludeLaunchDescription, RegisterEventHandler
 from launch.event_handlers import OnProcessExit
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_pytest.actions import ReadyToTest
-from support.graphs import wait_until
 
 from launch import LaunchDescription
-
-
-class Exits:
-    def __init__(self):
-        self.codes = {}
-
-    def note(self, event, context):
-        self.codes[Path(event.cmd[0]).name] = event.returncode
-
-    def wait_for(self, node):
-        wait_until(lambda: node in self.codes)
 
 
 def including(name, exits, arguments):

@@ -46,7 +46,7 @@ def offered_qos(route: Route) -> str:
         "history": "keep_last",
         "depth": route.depth,
         "reliability": "reliable",
-        "durability": "transient_local" if route.latched else "volatile",
+        "durability": "transient_local" if route.latched or route.kept else "volatile",
         "deadline": _FOREVER,
         "lifespan": _FOREVER,
         "liveliness": "automatic",

@@ -1,21 +1,25 @@
 """One node in a process of its own: `python -m marble_line.ros NODE [--ros-args ...]`."""
 
+import faulthandler
+import os
 import signal
 import sys
 
 
 def main() -> None:
-    # Until the node is up there is nothing to tidy, so a signal simply ends the process.
+    # Until the node is up there is nothing to tidy, so a signal simply ends the process. An
+    # exception would not do: one raised in a library's finalizer or guarded import is swallowed.
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit(0))
+        signal.signal(number, lambda *_: os._exit(0))
 
     from marble_line.errors import complaining
-    from marble_line.ros.runtime import run
+    from marble_line.ros.runtime import LONGEST_SHUTDOWN, run
 
     with complaining():
         run([sys.argv[1]], {}, sys.argv[1:])
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    faulthandler.dump_traceback_later(LONGEST_SHUTDOWN, exit=True)  # Python waits for its threads
 
 
 main()

@@ -1,6 +1,5 @@
 """The `console` node: serves the operator's page, and is the line to it."""
 
-import threading
 import time
 from typing import Any
 
@@ -43,13 +42,10 @@ class ConsoleNode(LineNode):
     def operate(self, request: Request) -> Reply:
         if not self._operate.service_is_ready():
             return Reply(False, "nothing is heard from the conveyor")
-        answered = threading.Event()
-        call = self._operate.call_async(convert.to_ros(request, Operate.Request()))
-        call.add_done_callback(lambda _: answered.set())
-        if not answered.wait(PATIENCE):
-            self._operate.remove_pending_request(call)
+        reply = self.ask(self._operate, convert.to_ros(request, Operate.Request()), PATIENCE)
+        if reply is None:
             return Reply(False, "the conveyor did not answer; look at the line before trying again")
-        return convert.from_ros(Reply, call.result())
+        return convert.from_ros(Reply, reply)
 
     def _hear_state(self, line: LineState) -> None:
         self._heard = (line, time.monotonic())

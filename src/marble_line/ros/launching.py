@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from launch import LaunchDescription
 from marble_line.errors import UsageError
-from marble_line.graph import PACKAGE
+from marble_line.wire.fields import PACKAGE
 
 
 def description(

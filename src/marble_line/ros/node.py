@@ -1,6 +1,8 @@
 """What all of the line's nodes share: settings, typed topics, diagnostics and a way to finish."""
 
 import queue
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -8,6 +10,7 @@ from typing import Any, ClassVar, TypeVar
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
@@ -32,16 +35,26 @@ class LineNode(Node):
         super().__init__(name, **options)
         self.role = name  # its name can be remapped
         self.endings = endings
+        self.ending = threading.Event()  # set just before `end` is called
         self.settings = parameters.declare_settings(self, self.sections_used())
         plan = parameters.declare_text(self, "plan", "", "A simulation's plan, if any")
         self.plan = Plan.load(Path(plan)) if plan else None
-        self.lockstep = bool(
-            self.plan and self.plan.lockstep
-        )  # on the world's clock, all simulated
+        self.lockstep = bool(self.plan and self.plan.lockstep)  # all on the world's clock
         self.outlets: dict[type, Publisher] = {}
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(1.0, self._diagnose)
+
+    # rclpy gives each topic handlers that only log a mismatch, which the other end logs too.
+    # Checking them at every wake would be a third of an executor's work.
+
+    def create_publisher(self, *arguments: Any, **options: Any) -> Any:
+        options["event_callbacks"] = PublisherEventCallbacks(use_default_callbacks=False)
+        return super().create_publisher(*arguments, **options)
+
+    def create_subscription(self, *arguments: Any, **options: Any) -> Any:
+        options["event_callbacks"] = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return super().create_subscription(*arguments, **options)
 
     def sections_used(self) -> tuple[str, ...]:
         return self.sections
@@ -57,7 +70,7 @@ class LineNode(Node):
         for kind in kinds:
             message_type = convert.ros_type(kind)
             self.outlets[kind] = self.create_publisher(
-                message_type, self.topic(kind), TOPICS[kind].qos
+                message_type, self.topic(kind), TOPICS[kind].offered
             )
 
     def say(self, message: object) -> None:
@@ -75,6 +88,20 @@ class LineNode(Node):
         return self.create_subscription(
             convert.ros_type(kind), self.topic(kind), receive, TOPICS[kind].qos
         )
+
+    def ask(self, client: Any, request: Any, patience: float) -> Any:
+        """A service's answer, for any thread but the executor's.
+
+        None after `patience` seconds, or as soon as the service has gone or this node is ending.
+        """
+        answered, deadline = threading.Event(), time.monotonic() + patience
+        call = client.call_async(request)
+        call.add_done_callback(lambda _: answered.set())
+        while not answered.wait(0.1):
+            if self.ending.is_set() or time.monotonic() > deadline or not client.service_is_ready():
+                client.remove_pending_request(call)
+                return None
+        return call.result()
 
     def begin(self) -> None:
         """Called once the node is spinning."""

@@ -57,7 +57,6 @@ class PlayerNode(LineNode):
         self._source = LineBag(Bag(Path(bag)), topic)
         self._played = self._graded = 0
         self._ready = False
-        self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._work, name=name, daemon=True)
         self.advertise(*PLAYED)
         self.listen(SlabGrade, self._hear_grade)
@@ -71,7 +70,6 @@ class PlayerNode(LineNode):
         self._thread.start()
 
     def end(self) -> None:
-        self._stopping.set()
         self._thread.join()
         super().end()
 
@@ -128,5 +126,5 @@ class PlayerNode(LineNode):
             self._sleep(0.01)
 
     def _sleep(self, seconds: float) -> None:
-        if self._stopping.wait(max(seconds, 0.0)):
+        if self.ending.wait(max(seconds, 0.0)):
             raise _Stopped

@@ -1,18 +1,17 @@
 """Simulated devices under ROS: each call is carried to the `world` node and back."""
 
-import threading
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, get_type_hints
 
 from marble_line_ros.srv import SimCall
 from pydantic import TypeAdapter
-from rclpy.node import Node
 
 from marble_line.devices import protocols
 from marble_line.devices.protocols import DeviceError, Frame
 from marble_line.ros import images
-from marble_line.ros.topics import SIM_CALL
+from marble_line.ros.node import LineNode
+from marble_line.ros.topics import sim_call
 
 _PROTOCOLS = {
     "sensors": protocols.Sensors,
@@ -22,7 +21,7 @@ _PROTOCOLS = {
     "scanner": protocols.Scanner,
     "robot": protocols.Robot,
 }
-_PATIENCE = 300  # tenths of a second
+PATIENCE = 30.0
 
 
 @cache
@@ -37,9 +36,10 @@ def _codecs(device: str, method: str) -> tuple[TypeAdapter[Any], TypeAdapter[Any
 class SimProxy:
     """Stands for any one of the world's devices."""
 
-    def __init__(self, node: Node, device: str) -> None:
+    def __init__(self, node: LineNode, device: str) -> None:
+        self._node = node
         self._device = device
-        self.client: Any = node.create_client(SimCall, SIM_CALL)
+        self.client: Any = node.create_client(SimCall, sim_call(device))
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         return partial(self._call, method)
@@ -50,23 +50,14 @@ class SimProxy:
     def _call(self, method: str, *values: Any) -> Any:
         arguments, result = _codecs(self._device, method)
         encoded = arguments.dump_json(values).decode()
-        reply = self._ask(SimCall.Request(device=self._device, method=method, arguments=encoded))
+        request = SimCall.Request(device=self._device, method=method, arguments=encoded)
+        reply = self._node.ask(self.client, request, PATIENCE)
+        if reply is None:
+            raise DeviceError("the simulated world does not answer")
         if reply.error:
             raise DeviceError(reply.error)
         value = result.validate_json(reply.result)
         return Frame(images.to_rgb(reply.image), *value) if reply.image.height else value
-
-    def _ask(self, request: Any) -> Any:
-        answered = threading.Event()
-        future = self.client.call_async(request)
-        future.add_done_callback(lambda _: answered.set())
-        for _ in range(_PATIENCE):
-            if answered.wait(0.1):
-                return future.result()
-            if not self.client.service_is_ready():
-                break
-        self.client.remove_pending_request(future)
-        raise DeviceError("the simulated world does not answer")
 
 
 def serve(devices: dict[str, Any], request: Any, reply: Any) -> Any:

@@ -31,7 +31,7 @@ LONGEST_SHUTDOWN = 45
 #: The module and class of each node. A module is imported only if its node runs.
 NODES = dict.fromkeys(STATIONS, ("stations", "StationNode")) | {
     "conveyor": ("stations", "ConveyorNode"),
-    "camera": ("view", "CameraNode"),
+    "camera": ("camera", "CameraNode"),
     "classifier": ("classifier", "ClassifierNode"),
     "world": ("world", "WorldNode"),
     "view": ("view", "ViewNode"),
@@ -114,6 +114,7 @@ def run(
             running.enter_context(spinning(node, endings))
             node.begin()
             running.callback(node.end)
+            running.callback(node.ending.set)
         ending = _wait(endings, lambda: watch(nodes))
         faulthandler.dump_traceback_later(LONGEST_SHUTDOWN, file=2, exit=True)
     while not endings.empty() and isinstance(ending, KeyboardInterrupt | None):

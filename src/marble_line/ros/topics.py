@@ -13,15 +13,19 @@ EVENTS = QoSProfile(depth=EVENT_DEPTH)
 @dataclass(frozen=True)
 class Topic:
     name: str
-    qos: QoSProfile
+    qos: QoSProfile  # of our subscribers
+    offered: QoSProfile
 
 
-def _qos(route: Route) -> QoSProfile:
-    kept = DurabilityPolicy.TRANSIENT_LOCAL if route.latched else DurabilityPolicy.VOLATILE
-    return QoSProfile(depth=route.depth, durability=kept)
+def _topic(route: Route) -> Topic:
+    """Our own nodes never ask for what is `kept`: a restarted one must not hear old slabs."""
+    live = QoSProfile(depth=route.depth)
+    stored = QoSProfile(depth=route.depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    heard = stored if route.latched else live
+    return Topic(route.name, heard, stored if route.kept else heard)
 
 
-TOPICS = {kind: Topic(route.name, _qos(route)) for kind, route in ROUTES.items()}
+TOPICS = {kind: _topic(route) for kind, route in ROUTES.items()}
 
 OPERATE = "line/operate"
 
@@ -30,4 +34,8 @@ SIM_OPERATE = "sim/operate"
 
 SIM_TICK = "sim/tick"
 SIM_ACK = "sim/ack"
-SIM_CALL = "sim/call"
+
+
+def sim_call(device: str) -> str:
+    """A service for each, since every client of a service is woken by all of its replies."""
+    return f"sim/call/{device}"

@@ -11,13 +11,11 @@ from sensor_msgs.msg import Image, JointState
 from visualization_msgs.msg import MarkerArray
 
 from marble_line.devices.protocols import Spot
-from marble_line.line.camera import CameraStation
 from marble_line.line.messages import BeltState, GripperState, LineState, SlabGrade, SlabImage
 from marble_line.ros import convert, images
 from marble_line.ros.markers import to_markers
 from marble_line.ros.node import Endings, LineNode
 from marble_line.ros.scene import Scene
-from marble_line.ros.stations import StationNode
 from marble_line.vision.annotate import annotate
 from marble_line.vision.findings import Pixels
 
@@ -93,26 +91,10 @@ class ViewNode(LineNode):
             self._grade = None
             verdict = f"{grade.grade} {grade.confidence:.0%}" if grade.grade else grade.reason
             picture = annotate(slab.image, f"{slab.slab_id}: {verdict}", grade.cracks, grade.chips)
-            self._pictures.publish(_for_a_screen(picture, slab.stamp))
+            self._pictures.publish(for_a_screen(picture, slab.stamp))
 
 
-class CameraNode(StationNode):
-    """Also shows each whole frame, which no other node has."""
-
-    def __init__(self, name: str, endings: Endings, **options: Any) -> None:
-        super().__init__(name, endings, **options)
-        self._frames = self.create_publisher(Image, "view/camera", 1)
-
-    def step(self, inbox: list[Any]) -> None:
-        super().step(inbox)
-        station = self._post and self._post.station
-        if isinstance(station, CameraStation) and (frame := station.unseen_frame):
-            station.unseen_frame = None
-            if self._frames.get_subscription_count():
-                self._frames.publish(_for_a_screen(frame.pixels, self.now))
-
-
-def _for_a_screen(rgb: Pixels, stamp: float) -> Image:
+def for_a_screen(rgb: Pixels, stamp: float) -> Image:
     scale = min(PICTURE_SIDE / max(rgb.shape), 1.0)
     size = [max(1, round(side * scale)) for side in rgb.shape[1::-1]]
     small: Any = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)

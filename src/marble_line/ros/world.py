@@ -1,4 +1,4 @@
-"""The `world` node: the simulated rig, its operator and its referee. It owns the clock."""
+"""The `world` node: the simulated rig, its operator and its referee."""
 
 import time
 from functools import partial
@@ -8,7 +8,7 @@ from marble_line_ros.msg import SimAck, SimTick
 from marble_line_ros.srv import Operate, SimCall
 from rosgraph_msgs.msg import Clock
 
-from marble_line.assembly import stations_of
+from marble_line.assembly import devices_of, stations_of
 from marble_line.errors import UsageError
 from marble_line.line.crew import RECORDER
 from marble_line.line.messages import LineState, Reply, Request, SlabGrade
@@ -18,14 +18,16 @@ from marble_line.sim.mirror import Mirror
 from marble_line.sim.plan import STEP
 from marble_line.sim.shift import Shift
 
-#: Seconds on the wall: for viewers to find the topics, before repeating a tick, and before a node
-#: that gives no sign of life is no longer waited for.
-SETTLE = 3.0
+#: Seconds on the wall: of listening for another line before the first tick, before repeating a
+#: tick, and before a node that gives no sign of life is no longer waited for.
+LISTEN_FIRST = 1.5
 REPEAT = 0.5
 DEAD = 5.0
 
 
 class WorldNode(LineNode):
+    """Serves the simulated devices. Its plan says what makes its time pass."""
+
     sections = ("belt", "layout", "slabs", "pallets", "devices.robot")
 
     def __init__(self, name: str, endings: Endings, **options: Any) -> None:
@@ -33,81 +35,102 @@ class WorldNode(LineNode):
         if self.plan is None:
             raise UsageError("the world needs a `plan` parameter; start it with sim.launch.py")
         self.shift = Shift(self.settings, self.plan)
-        self._expected = {*stations_of(self.settings)}
-        self._expected |= {RECORDER} if self.settings.recorder.bag else set()
-        self._acks: dict[str, tuple[int, float]] = {}  # each node's last step, and when it said so
-        self._tick = SimTick()
-        self._sent = self._due = 0.0
-        self._over = False
-
-        self.listen(LineState, self._hear_line)
         self.listen(SlabGrade, self.shift.hear)
-        self.create_service(SimCall, topics.SIM_CALL, partial(proxy.serve, self.shift.devices))
-        if self.lockstep:
-            self._operate: Any = self.create_client(Operate, topics.SIM_OPERATE)
-            self._clock_outlet = self.create_publisher(Clock, "/clock", 10)
-            self._ticks = self.create_publisher(SimTick, topics.SIM_TICK, topics.EVENTS)
-            self.create_subscription(SimAck, topics.SIM_ACK, self._hear_ack, topics.EVENTS)
-            self.every(0.02, self._advance)
-        else:
-            mirror = Mirror(self.shift.world)
-            for kind in mirror.hears:
-                self.listen(kind, mirror.hear)
-            self.shift.world.now = time.time()
-            self.every(0.01, self._keep_up)
-
-    def end(self) -> None:
-        self._over = True
+        self._pace = (Lockstep if self.lockstep else WallClock)(self, self.shift)
+        for device in devices_of(self.settings):
+            self.create_service(SimCall, topics.sim_call(device), self._serve)
 
     def destroy_node(self) -> None:
-        if self.lockstep:
-            self.shift.close()
+        self._pace.close()
         super().destroy_node()
 
+    def _serve(self, request: Any, reply: Any) -> Any:
+        self._pace.catch_up()
+        return proxy.serve(self.shift.devices, request, reply)
+
+
+class WallClock:
+    """Beside real devices, the world keeps real time and mirrors what they do."""
+
+    def __init__(self, node: LineNode, shift: Shift) -> None:
+        self._shift = shift
+        shift.world.now = time.time()
+        node.listen(LineState, shift.hear)
+        mirror = Mirror(shift.world)
+        for kind in mirror.hears:
+            node.listen(kind, mirror.hear)
+        node.every(STEP, self.catch_up)
+
+    def catch_up(self) -> None:
+        while (behind := time.time() - self._shift.world.now) > 0.001:
+            self._shift.step(min(behind, STEP))
+
+    def close(self) -> None:
+        """There is no result, since the line is a real one."""
+
+
+class Lockstep:
+    """In a simulation the world owns the clock, and waits for every node at each step."""
+
+    def __init__(self, node: LineNode, shift: Shift) -> None:
+        self._node, self._shift = node, shift
+        self._expected = {*stations_of(node.settings)}
+        self._expected |= {RECORDER} if node.settings.recorder.bag else set()
+        self._acks: dict[str, tuple[int, float]] = {}  # each node's last step, and when it said so
+        self._tick = SimTick()
+        self._sent = self._due = time.monotonic() + LISTEN_FIRST
+        self._operate: Any = node.create_client(Operate, topics.SIM_OPERATE)
+        self._clock = node.create_publisher(Clock, "/clock", 10)
+        self._ticks = node.create_publisher(SimTick, topics.SIM_TICK, topics.EVENTS)
+        self._over = False
+        node.listen(LineState, self._hear_line)
+        node.create_subscription(SimAck, topics.SIM_ACK, self._hear_ack, topics.EVENTS)
+        node.every(0.02, self._advance)
+
+    def catch_up(self) -> None:
+        """Time stands still between ticks."""
+
+    def close(self) -> None:
+        self._shift.close()
+
     def _hear_line(self, line: LineState) -> None:
-        if self.lockstep and not self._tick.step:  # our own conveyor says nothing until then
+        if not self._tick.step:  # our own conveyor says nothing until then
             raise UsageError(
                 "another line is running in this namespace; "
                 "give this one its own --namespace or ROS_DOMAIN_ID"
             )
-        self.shift.hear(line)
-
-    def _keep_up(self) -> None:
-        """Beside real devices, on the wall's clock."""
-        while (behind := time.time() - self.shift.world.now) > 0.001:
-            self.shift.step(min(behind, STEP))
+        self._shift.hear(line)
 
     def _hear_ack(self, ack: Any) -> None:
-        if ack.node not in self._acks and not self._tick.step:
-            self._due = time.monotonic() + SETTLE
         self._acks[ack.node] = (ack.step, time.monotonic())
         self._advance()
 
     def _advance(self) -> None:
         now = time.monotonic()
-        if self._over or now < self._due or not self._expected <= self._acks.keys():
+        over = self._over or self._node.ending.is_set()
+        if over or now < self._due or not self._expected <= self._acks.keys():
             return
         alive = {name: step for name, (step, heard) in self._acks.items() if now - heard < DEAD}
         if any(step < self._tick.step for step in alive.values()):
             if now - self._sent > REPEAT:  # for a node that has only just joined
                 self._send_tick(now)
-        elif self.shift.failure or (self.shift.complete and self.shift.plan.attended):
+        elif self._shift.failure or (self._shift.complete and self._shift.plan.attended):
             self._over = True
-            self.endings.put(None)
+            self._node.endings.put(None)
         else:
             # While a node is dead, time passes as it does for whoever is restarting it.
-            speed = self.shift.plan.speed if self._expected <= alive.keys() else 1.0
+            speed = self._shift.plan.speed if self._expected <= alive.keys() else 1.0
             self._due = max(self._due + STEP / speed, now - STEP) if speed else now
             self._step(now)
 
     def _step(self, now: float) -> None:
-        if request := self.shift.step(STEP):
+        if request := self._shift.step(STEP):
             call = self._operate.call_async(convert.to_ros(request, Operate.Request()))
             call.add_done_callback(partial(self._replied, request))
-        world = self.shift.world
+        world = self._shift.world
         self._tick = SimTick(step=self._tick.step + 1, conditions=list(world.faults.in_force))
         self._tick.header.stamp = convert.to_time(world.now)
-        self._clock_outlet.publish(Clock(clock=self._tick.header.stamp))
+        self._clock.publish(Clock(clock=self._tick.header.stamp))
         self._send_tick(now)
 
     def _send_tick(self, now: float) -> None:
@@ -115,4 +138,4 @@ class WorldNode(LineNode):
         self._ticks.publish(self._tick)
 
     def _replied(self, request: Request, call: Any) -> None:
-        self.shift.operator.hear(request, convert.from_ros(Reply, call.result()))
+        self._shift.operator.hear(request, convert.from_ros(Reply, call.result()))

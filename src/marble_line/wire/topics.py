@@ -13,11 +13,12 @@ class Route:
     name: str
     depth: int = EVENT_DEPTH
     latched: bool = False  # the newest message is kept for whoever subscribes later
+    kept: bool = False  # so are the last `depth`, but only for a subscriber that asks for them
 
 
 ROUTES: dict[type, Route] = {
     messages.SlabImage: Route("slab/image", 16),
-    messages.SlabGrade: Route("slab/grade"),
+    messages.SlabGrade: Route("slab/grade", kept=True),
     messages.LineState: Route("line/state", 1, latched=True),
     messages.ModelFile: Route("line/model", 1, latched=True),
     messages.BeltState: Route("belt/state"),

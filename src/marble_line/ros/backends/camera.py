@@ -9,6 +9,7 @@ from marble_line.devices.settings import CameraSettings
 from marble_line.devices.stream import Stream
 from marble_line.errors import MarbleLineError
 from marble_line.ros.images import to_rgb
+from marble_line.wire.fields import from_time
 
 #: How far ahead of ours a driver's clock may be. Further, and old frames would pass for new.
 CLOCK_SKEW = 0.02
@@ -51,7 +52,7 @@ class TopicCamera:
         return self._node.get_clock().now().nanoseconds / 1e9
 
     def _hear(self, image: Image) -> None:
-        stamp = image.header.stamp.sec + image.header.stamp.nanosec / 1e9
+        stamp = from_time(image.header.stamp)
         self._age = self._now() - stamp
         if self._age > -CLOCK_SKEW:
             self._stream.offer(stamp - self._settings.latency, lambda: image)

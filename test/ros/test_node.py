@@ -1,0 +1,39 @@
+import queue
+
+import pytest
+
+pytest.importorskip("marble_line_ros.msg", reason="ROS 2 is not installed")
+
+from marble_line_ros.srv import SimCall
+from support.graphs import wait_until
+
+from marble_line.devices.protocols import DeviceError
+from marble_line.line.messages import SlabGrade
+from marble_line.ros import proxy
+from marble_line.ros.node import LineNode
+from marble_line.ros.topics import sim_call
+
+
+@pytest.fixture
+def node(observer):
+    node = LineNode("conveyor", queue.SimpleQueue())
+    yield node
+    node.destroy_node()
+
+
+@pytest.mark.timeout(60)
+def test_a_node_that_is_ending_gives_up_on_a_world_that_has_stopped(observer, node, monkeypatch):
+    monkeypatch.setattr(proxy, "PATIENCE", float("inf"))
+    observer.create_service(SimCall, sim_call("drive"), print)  # and is never spun
+    drive = proxy.SimProxy(node, "drive")
+    wait_until(drive.client.service_is_ready)
+    node.ending.set()
+    with pytest.raises(DeviceError, match="does not answer"):
+        drive.run(0.0)
+
+
+def test_grades_are_kept_for_others_but_a_restarted_node_of_ours_asks_for_none(node):
+    node.advertise(SlabGrade)
+    offered, asked = node.outlets[SlabGrade], node.listen(SlabGrade, print)
+    assert offered.qos_profile.durability.name == "TRANSIENT_LOCAL"
+    assert asked.qos_profile.durability.name == "VOLATILE"
