@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import zxingcpp
 from support.bench import problem, until
-from support.rigs import JOB, PICK, follow
+from support.rigs import JOB, PICK, follow, show_files
 
 from marble_line.devices.factory import open_device
 from marble_line.devices.protocols import Label, Progress
@@ -117,13 +117,8 @@ def test_pylons_emulator_gives_one_new_rgb_frame_a_trigger(basler, tmp_path):
         cv2.imwrite(str(tmp_path / f"{number}.png"), rgb[..., ::-1])
     camera = basler()
     camera.check()
-    emulator = camera._camera
-    assert emulator.ExposureTimeAbs.Value == 1000
-    emulator.StopGrabbing()
-    emulator.TestImageSelector.Value, emulator.ImageFileMode.Value = "Off", "On"
-    emulator.ImageFilename.Value, emulator.PixelFormat.Value = str(tmp_path), "BGR8Packed"
-    emulator.Width.Value, emulator.Height.Value = 64, 48
-    emulator.StartGrabbing()
+    assert camera._camera.ExposureTimeAbs.Value == 1000
+    show_files(camera, tmp_path, 64, 48)
     frames = [camera.capture() for _ in pictures]
     assert sorted(frame.pixels.tobytes() for frame in frames) == sorted(
         rgb.tobytes() for rgb in pictures
@@ -141,6 +136,12 @@ def test_a_basler_camera_recovers_from_a_failed_buffer_and_a_lost_trigger(basler
     camera._camera.AcquisitionStop.Execute()
     assert "failed" in problem(camera.capture)
     until(lambda: not problem(camera.capture))
+
+
+def test_a_basler_camera_that_never_gets_ready_is_given_up_on(basler, monkeypatch):
+    camera = basler()
+    monkeypatch.setattr("pypylon.pylon.InstantCamera.WaitForFrameTriggerReady", lambda *_: False)
+    assert "not ready for a trigger" in problem(camera.capture)
 
 
 @pytest.mark.parametrize("serial_number", ["", "123"])

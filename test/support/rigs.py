@@ -1,5 +1,6 @@
 """Each back end, wired to its emulator on a bench."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,6 +12,8 @@ from support.bench import Bench, ready, until
 
 from marble_line.devices.factory import open_device
 from marble_line.devices.protocols import Placement, Progress, Spot
+from marble_line.devices.settings import Devices
+from marble_line.images import write_image
 
 ENCODER = {"metres_per_count": modbus.METRES_PER_COUNT, "edge_counters": [10, 11]}
 GRBL = {"backend": "gcode", "origin": streams.Grbl.ORIGIN, "grip_time": 0.3}
@@ -47,7 +50,8 @@ JOB = Placement("S-1", 0.6, 0.4, 0.02, 13.0, Spot(PICK, 0.0, 0.82), Spot(1.85, 1
 
 def backends(kind):
     """For `parametrize`: the simulated device and every driver of a kind."""
-    return [f"sim-{kind}", *(name for name, (of, *_) in (WIRED | OVER_ROS).items() if of == kind)]
+    drivers = WIRED | OVER_ROS | {"basler": ("camera",)}
+    return [f"sim-{kind}", *(name for name, (of, *_) in drivers.items() if of == kind)]
 
 
 def follow(robot, to=Progress.PLACED):
@@ -85,6 +89,8 @@ def build(name, bench, stack, wait=True, **changes):
     """A rig whose parts `stack` closes."""
     if name.startswith("sim-"):
         return Rig(bench, Locked(bench.sim[name.removeprefix("sim-")], bench.lock))
+    if name == "basler":
+        return Rig(bench, BaslerOverTheBelt(bench, stack))
     if name in WIRED:
         port, devices = wire_up(bench, name)
         (kind,) = devices
@@ -119,6 +125,42 @@ def ros_emulator(bench, stack, name):
     from marble_line.ros.backends.standalone import on_its_own_node
 
     return stack.enter_context(on_its_own_node(name, partial(getattr(ros_emulators, name), bench)))
+
+
+def show_files(basler, folder, width, height):
+    """Make pylon's emulator take its frames from the pictures in a folder."""
+    emulator = basler._camera
+    emulator.StopGrabbing()
+    emulator.TestImageSelector.Value, emulator.ImageFileMode.Value = "Off", "On"
+    emulator.ImageFilename.Value, emulator.PixelFormat.Value = str(folder), "BGR8Packed"
+    emulator.Width.Value, emulator.Height.Value = width, height
+    emulator.StartGrabbing()
+
+
+class BaslerOverTheBelt:
+    """The driver on pylon's emulator, which reads the world's picture from a file when exposed."""
+
+    def __init__(self, bench, stack):
+        stack.enter_context(pytest.MonkeyPatch.context()).setenv("PYLON_CAMEMU", "1")
+        pytest.importorskip("pypylon.pylon")
+        self._lens = Locked(bench.sim["camera"], bench.lock)
+        self._folder = bench.plan.out / "frames"
+        self._folder.mkdir()
+        driver = open_device("camera", Devices(camera={"backend": "basler"}))
+        self._driver = ready(stack.enter_context(closing(driver)))
+        height, width, _ = self._look().shape
+        show_files(driver, self._folder, width, height)
+
+    def capture(self):
+        self._look()
+        return self._driver.capture()
+
+    def _look(self):
+        rgb = self._lens.capture().pixels
+        for name in ("a.png", "b.png"):  # it would not read the same file twice in a row
+            write_image(beside := self._folder.with_suffix(".png"), rgb)
+            beside.replace(self._folder / name)  # so that it lists no scratch file
+        return rgb
 
 
 class Locked:

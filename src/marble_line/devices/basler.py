@@ -26,7 +26,7 @@ class BaslerCamera:
         asked, limit = time.monotonic(), round(self._settings.timeout * 1000)
         with self._grabbing() as camera:
             if camera.CanWaitForFrameTriggerReady():  # or it may miss the trigger
-                camera.WaitForFrameTriggerReady(limit, pylon.TimeoutHandling_ThrowException)
+                self._wait_until_ready(asked + self._settings.timeout)
             camera.ExecuteSoftwareTrigger()
             delay = time.monotonic() - asked
             if not camera.GetGrabResultWaitObject().Wait(limit):
@@ -38,6 +38,13 @@ class BaslerCamera:
 
     def close(self) -> None:
         self._camera.DestroyDevice()
+
+    def _wait_until_ready(self, deadline: float) -> None:
+        """pylon's own wait can spin on for ever, past its timeout."""
+        while not self._camera.WaitForFrameTriggerReady(0, pylon.TimeoutHandling_Return):
+            if time.monotonic() > deadline:
+                raise genicam.RuntimeException("it is not ready for a trigger")
+            time.sleep(0.001)
 
     @contextmanager
     def _grabbing(self) -> Iterator[pylon.InstantCamera]:
