@@ -41,22 +41,22 @@ def test_a_wrong_setting_is_named(devices, message):
 
 
 @pytest.mark.parametrize(
-    ("kind", "section", "library", "extra"),
+    ("kind", "section", "library", "packages"),
     [
-        ("drive", {"backend": "abb", "address": "127.0.0.1"}, "pymodbus", "modbus"),
-        ("robot", {"backend": "gcode", **SERIAL}, "serial", "serial"),
-        ("camera", {"backend": "basler"}, "pypylon", "basler"),
+        ("drive", {"backend": "abb", "address": "127.0.0.1"}, "pymodbus", "'pymodbus.*' pyserial"),
+        ("robot", {"backend": "gcode", **SERIAL}, "serial", "pyserial"),
+        ("camera", {"backend": "basler"}, "pypylon", "pypylon"),
     ],
 )
 def test_a_missing_library_is_named_with_its_install_command(
-    monkeypatch, kind, section, library, extra
+    monkeypatch, kind, section, library, packages
 ):
     drivers = [f"marble_line.devices.{name}" for name in ("abb", "drive", "modbus", "basler")]
     for name in list(sys.modules):
         if name in drivers or name.startswith(f"{library}."):
             monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(UsageError, match=rf"pip install '\.\[{extra}\]'"):
+    with pytest.raises(UsageError, match=f"pip install {packages}$"):
         open_device(kind, Devices(**{kind: section}))
 
 

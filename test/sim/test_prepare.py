@@ -4,9 +4,11 @@ import pytest
 from support.shifts import played
 
 from marble_line.errors import UsageError
+from marble_line.files import write_whole
 from marble_line.sim.offline import OfflineLine
 from marble_line.sim.prepare import Wishes, prepare
 from marble_line.sim.scenario import Scenario
+from marble_line.sim.stone import GRADES, synthetic_slab
 
 
 @pytest.mark.parametrize("name", ["model.marble", "settings.yaml"])
@@ -22,3 +24,13 @@ def test_a_shift_copies_no_password_from_the_lines_settings(tmp_path):
     config.write_text("devices: {camera: {source: 'rtsp://admin:sesame@127.0.0.1/live'}}")
     played(OfflineLine(*prepare(Wishes(out, config, scenario=Scenario(stone="plain"), slabs=1))))
     assert not [path for path in out.rglob("*.*") if b"sesame" in path.read_bytes()]
+
+
+def test_headerless_raw_photos_are_fed_given_their_size(tmp_path, synthetic_model):
+    for seed, grade in enumerate(GRADES):
+        write_whole(
+            tmp_path / "raw" / grade / "1.raw", synthetic_slab(grade, (200, 300), seed).tobytes()
+        )
+    wishes = Wishes(tmp_path, images=tmp_path / "raw", raw_size=(300, 200), model=synthetic_model)
+    _, plan = prepare(wishes)
+    assert [photo.face().shape for photo in plan.photos] == [(200, 300, 3)] * 3

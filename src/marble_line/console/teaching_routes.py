@@ -98,10 +98,8 @@ def lessons(site: TheSite, choice: Annotated[Choice, Query()]) -> HTMLResponse:
 @router.get("/teach/models")
 def models(site: TheSite) -> HTMLResponse:
     teacher = site.teacher
-    doing, current = (
-        teacher.doing,
-        teacher.in_use(),
-    )  # read first, as the shelf fills before it ends
+    doing = teacher.doing  # read first, as the shelf fills before the training ends
+    current = teacher.in_use()
     parts = site.parts("teaching")
     return HTMLResponse(parts.models(teacher.shelf.notes(), current, doing, teacher.failure))
 

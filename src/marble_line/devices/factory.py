@@ -19,8 +19,8 @@ _DRIVERS = {
     "gcode": ("gcode", "GcodeGantry"),
 }
 
-#: The extra that installs each vendor library.
-_EXTRAS = {"pymodbus": "modbus", "serial": "serial", "pypylon": "basler"}
+#: What to install for each vendor library.
+_PACKAGES = {"pymodbus": "'pymodbus>=3.10,<4' pyserial", "serial": "pyserial", "pypylon": "pypylon"}
 
 
 def open_device(kind: str, devices: Devices) -> Device:
@@ -31,9 +31,9 @@ def open_device(kind: str, devices: Devices) -> Device:
         return getattr(import_module(f"{__package__}.{module}"), driver)(settings)
     except ModuleNotFoundError as error:
         library = str(error.name).partition(".")[0]
-        if library not in _EXTRAS:
+        if library not in _PACKAGES:
             raise
         raise UsageError(
             f"devices.{kind} needs {library}, which is not installed; "
-            f"in marble-line's folder, run: pip install '.[{_EXTRAS[library]}]'"
+            f"run: pip install {_PACKAGES[library]}"
         ) from error

@@ -37,6 +37,7 @@ class Wishes:
     out: Path
     config: Path = SHIPPED
     images: Path | None = None
+    raw_size: tuple[int, int] | None = None
     model: Path | None = None
     scenario: Scenario = field(default_factory=Scenario)
     slabs: int | None = None
@@ -61,7 +62,7 @@ def prepare(wishes: Wishes, say: Callable[[str], None] = print) -> tuple[Setting
 
     photos: tuple[Photo, ...] = ()
     if scenario.stone != "plain":
-        samples = load_dataset(wishes.images) if wishes.images else []
+        samples = load_dataset(wishes.images, raw_size=wishes.raw_size) if wishes.images else []
         random.Random(wishes.seed).shuffle(samples)
         path = wishes.model or Path(settings.classifier.model or out / MODEL)
         model = _teach(samples, settings, wishes, say) if teaches else _load(path)
@@ -177,9 +178,14 @@ def _untaught(
     for sample in samples:
         rgb = _read(sample, wishes)
         if rgb is not None and not model.was_taught(rgb):
-            pixels = (max(rgb.shape[:2]), min(rgb.shape[:2]))
-            path = sample.path.absolute()
-            photos.append(Photo(path=path, name=sample.name, grade=sample.grade, pixels=pixels))
+            photo = Photo(
+                path=sample.path.absolute(),
+                name=sample.name,
+                grade=sample.grade,
+                pixels=(max(rgb.shape[:2]), min(rgb.shape[:2])),
+                raw_size=sample.raw_size,
+            )
+            photos.append(photo)
         if len(photos) == slabs:
             break
     if not photos:

@@ -29,6 +29,7 @@ class Photo(Schema):
     name: str
     grade: str
     pixels: tuple[int, int]  # along and across the belt
+    raw_size: tuple[int, int] | None = None
 
     @property
     def scale(self) -> float:
@@ -41,7 +42,7 @@ class Photo(Schema):
         return Format(length=length, width=width)
 
     def face(self) -> Pixels:
-        rgb = read_image(self.path)
+        rgb = read_image(self.path, self.raw_size)
         return rgb if rgb.shape[1] >= rgb.shape[0] else np.ascontiguousarray(np.rot90(rgb))
 
 
