@@ -15,6 +15,7 @@ from marble_line.devices.protocols import Camera, Device, DeviceError, Sensors
 from marble_line.devices.settings import ROS_BACKENDS, Devices
 from marble_line.errors import MarbleLineError, UsageError
 from marble_line.line import layout
+from marble_line.schema import suggest
 from marble_line.settings import Settings
 from marble_line.vision.calibration import Calibration
 
@@ -57,7 +58,14 @@ def _model(settings: Settings) -> str:
             f"it was taught under camera calibration {model.calibration or 'none'}, and "
             f"camera.calibration is {calibration or 'none'}; restore that one, or teach again"
         )
-    return f"grades {', '.join(model.grades)}"
+    return "; ".join([f"grades {', '.join(model.grades)}", *_idle_rules(settings, model.grades)])
+
+
+def _idle_rules(settings: Settings, grades: tuple[str, ...]) -> Iterator[str]:
+    """No problem in itself, since a rule may be meant for another stone's model."""
+    for rule in settings.routing:
+        if rule.grade and rule.grade.casefold() not in map(str.casefold, grades):
+            yield f"the routing rule for '{rule.grade}' fits none, {suggest(rule.grade, grades)}"
 
 
 def _device(kind: str, devices: Devices, namespace: str) -> str:

@@ -12,6 +12,7 @@ from rich.table import Table
 
 from marble_line.cli.line_options import ConsoleFlag, Namespace, RecordBag
 from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, say
+from marble_line.cli.photo_options import RawSize
 from marble_line.errors import UsageError
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ def sim(
         ),
     ] = None,
     namespace: Namespace = "",
+    raw_size: RawSize = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a shift on the simulated line."""
@@ -92,6 +94,7 @@ def sim(
             out=folder or Path(stack.enter_context(TemporaryDirectory(prefix="marble-line-"))),
             config=config or SHIPPED,
             images=images,
+            raw_size=raw_size,
             model=model,
             scenario=Scenario.load(scenario) if scenario else Scenario(),
             slabs=slabs,
