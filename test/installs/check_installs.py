@@ -18,9 +18,9 @@ from uv import find_uv_bin
 ROOT = Path(__file__).parents[2]
 UV = find_uv_bin()
 
-#: As rosdep installs them beside stock Jazzy, on Ubuntu 24.04.
+#: As rosdep installs them beside stock Jazzy, on Ubuntu 24.04. Its matplotlib, 3.6, has no wheel.
 UBUNTU = (
-    "filelock==3.13.1 jinja2==3.1.2 matplotlib==3.6.3 numpy==1.26.4 openpyxl==3.1.2 pillow==10.2.0 "
+    "filelock==3.13.1 jinja2==3.1.2 matplotlib==3.7.3 numpy==1.26.4 openpyxl==3.1.2 pillow==10.2.0 "
     "pytest==7.4.4 scikit-image==0.22.0 scipy==1.11.4"
 )
 OLDEST = "fastapi==0.115.0 pydantic==2.7.0 scikit-learn==1.6.0 typer==0.16.0"
