@@ -23,7 +23,7 @@ UBUNTU = (
     "filelock==3.13.1 jinja2==3.1.2 matplotlib==3.7.3 numpy==1.26.4 openpyxl==3.1.2 pillow==10.2.0 "
     "pytest==7.4.4 scikit-image==0.22.0 scipy==1.11.4"
 )
-OLDEST = "fastapi==0.115.0 pydantic==2.7.0 scikit-learn==1.6.0 typer==0.16.0"
+OLDEST = "fastapi==0.115.0 pydantic==2.7.0 scikit-learn==1.6.0 typer==0.26.0"
 TESTING = "httpx hypothesis mcap-ros2-support pymodbus pyserial pytest-timeout"
 COLCON = "colcon-bash colcon-library-path colcon-recursive-crawl colcon-ros setuptools"
 JAZZY = (
