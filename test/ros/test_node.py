@@ -1,4 +1,7 @@
 import queue
+import random
+import sys
+import time
 
 import pytest
 
@@ -11,6 +14,7 @@ from marble_line.devices.protocols import DeviceError
 from marble_line.line.messages import SlabGrade
 from marble_line.ros import proxy
 from marble_line.ros.node import LineNode
+from marble_line.ros.runtime import spinning
 from marble_line.ros.topics import sim_call
 
 
@@ -37,3 +41,16 @@ def test_grades_are_kept_for_others_but_a_restarted_node_of_ours_asks_for_none(n
     offered, asked = node.outlets[SlabGrade], node.listen(SlabGrade, print)
     assert offered.qos_profile.durability.name == "TRANSIENT_LOCAL"
     assert asked.qos_profile.durability.name == "VOLATILE"
+
+
+def test_a_busy_executor_stops_cleanly_wherever_it_is_caught(node):
+    node.every(0.0003, lambda: None)
+    usual, chance = sys.getswitchinterval(), random.Random(0)
+    sys.setswitchinterval(1e-5)
+    try:
+        for _ in range(1000):
+            with spinning(node, node.endings):
+                time.sleep(chance.uniform(0, 0.002))
+    finally:
+        sys.setswitchinterval(usual)
+    assert node.endings.empty(), node.endings.get()

@@ -15,7 +15,7 @@ from importlib.metadata import version
 
 import rclpy
 from rclpy.exceptions import InvalidNamespaceException
-from rclpy.executors import ExternalShutdownException, ShutdownException, SingleThreadedExecutor
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -73,11 +73,13 @@ def spinning(node: Node, endings: Endings) -> Iterator[None]:
     """Each node has an executor of its own: one shared by all would wake for every entity."""
     executor = SingleThreadedExecutor()
     executor.add_node(node)
+    stopped = threading.Event()
 
     def spin() -> None:
         try:
-            with suppress(ExternalShutdownException, ShutdownException):
-                executor.spin()
+            with suppress(ExternalShutdownException):
+                while not stopped.is_set():
+                    executor.spin_once()
         except BaseException as error:
             endings.put(error)
 
@@ -86,8 +88,10 @@ def spinning(node: Node, endings: Endings) -> Iterator[None]:
     try:
         yield
     finally:
-        executor.shutdown()
+        # `shutdown` destroys what would wake the thread, so the thread must have ended by then.
+        executor.create_task(stopped.set)
         thread.join()
+        executor.shutdown()
 
 
 def run(
