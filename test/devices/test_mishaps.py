@@ -17,7 +17,8 @@ WORK = {
 
 
 @pytest.mark.parametrize("name", [*WIRED, "ros-sensors", "ros-camera", "trajectory"])
-def test_each_mishap_is_an_error_from_which_the_driver_recovers(build, name):
+def test_each_mishap_is_an_error_from_which_the_driver_recovers(build, name, monkeypatch):
+    monkeypatch.setattr("marble_line.devices.opencv.OPEN_TIME", 1.5)
     rig, work = build(name), WORK[(WIRED | OVER_ROS)[name][0]]
     for mishap in ("silent", "garbled", "unplugged"):
         rig.port.mishap = mishap

@@ -229,6 +229,16 @@ def test_a_restarted_classifier_routes_nothing_before_it_has_the_chosen_model_ag
     assert pallets == ["onyx", "review", "onyx", "onyx"]
 
 
+def test_the_line_runs_on_while_a_model_loads_but_not_for_ever(running):
+    assert take_over(running)("use_model", "", "a large one").success
+    running.posts["classifier"].step = lambda now, inbox: []
+    world = running.shift.world
+    began, settings = world.now, world.settings
+    reaches(running, State.HOLDING, State.HELD)
+    allowed = settings.line.silence + settings.classifier.timeout
+    assert world.now - began == pytest.approx(allowed, abs=1)
+
+
 def in_shadow(folder, slabs, **scenario):
     settings, plan = planned(folder / "plan", slabs, **scenario)
     changes = {"line": {"mode": "shadow", "record": str(folder / "record")}}

@@ -27,7 +27,7 @@ class Crew:
     def __init__(self, settings: LineSettings, stations: Collection[str], run: str) -> None:
         self.stations = stations
         self.heard: dict[str, StationStatus] = {}
-        self._settings = settings.line
+        self._settings = settings
         self._heard_at: dict[str, float] = {}
         self._numbers = (f"{run}.{number}" for number in itertools.count(1))
         self._orders: dict[str, Order] = {}
@@ -86,7 +86,7 @@ class Crew:
     def score(self, station: str, problem: str) -> None:
         """Count failures in a row, lest a broken station quietly fill the review pallet."""
         self._failures[station] = self._failures[station] + 1 if problem else 0
-        if self._failures[station] >= self._settings.failures_in_a_row:
+        if self._failures[station] >= self._settings.line.failures_in_a_row:
             self._failing[station] = f"{self._failures[station]} slabs in a row: {problem}"
 
     def forgive(self) -> None:
@@ -94,7 +94,10 @@ class Crew:
         self._failing.clear()
 
     def silent(self, station: str, now: float) -> bool:
-        return abs(now - self._heard_at.get(station, float("-inf"))) > self._settings.silence
+        """A classifier says nothing while it loads a model, and no slab passes without a grade."""
+        loading = station == "classifier" and self.awaits(Task.LOAD_MODEL)
+        allowed = self._settings.line.silence + loading * self._settings.classifier.timeout
+        return abs(now - self._heard_at.get(station, float("-inf"))) > allowed
 
     def alarms(self, now: float) -> list[Alarm]:
         found = [Trouble.STATION_FAILING.alarm(why, name) for name, why in self._failing.items()]

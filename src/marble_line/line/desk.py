@@ -47,7 +47,7 @@ def _command(line: Conveyor, name: str, now: float) -> None:
     if line.state not in packml.COMMANDS[name]:
         if name in ("stop", "hold") and line.state not in packml.PRODUCING:
             return  # it is standing still or about to, which is what was asked
-        raise Refused(f"the line is {line.state.name.lower()}; {_way_on(line.state)}")
+        raise Refused(_way_on(line.state))
     if name == "reset":
         _reset_stations(line, now)
     elif name == "clear":
@@ -61,10 +61,11 @@ def _command(line: Conveyor, name: str, now: float) -> None:
 
 def _way_on(state: State) -> str:
     if state in packml.PRODUCING:
-        return "it is already running"
-    steps = {State.ABORTED: "clear", State.STOPPED: "reset", State.IDLE: "start"}
-    step = "start" if state == State.HELD else steps.get(state)
-    return f"{step} it next" if step else "see to any alarm, and wait for that to end"
+        return "the line is already running"
+    accepted = (name for name in ("clear", "reset", "start") if state in packml.COMMANDS[name])
+    step = next(accepted, "")
+    advice = f"{step} it next" if step else "see to any alarm, and wait for that to end"
+    return f"the line is {state.name.lower()}; {advice}"
 
 
 def _refuse_during(line: Conveyor, severity: Severity, now: float) -> None:
