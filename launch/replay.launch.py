@@ -34,7 +34,7 @@ def start(context):
     context.launch_configurations["namespace"] = inside
     listeners = processes(context, ["classifier", "view"], {"config": str(config)}, "classifier")
     viewers = IncludeLaunchDescription(str(Path(__file__).with_name("view.launch.py")))
-    return [*player, *listeners, viewers]
+    return [viewers, *player, *listeners]  # a missing viewer must fail before any node starts
 
 
 def generate_launch_description():
