@@ -153,10 +153,7 @@ class Model:
         )
 
     def measure(self, slab: np.ndarray) -> np.ndarray:
-        features = self.setup.features(slab)
-        if tuple(features) != self.card.feature_names:
-            raise ModelError("the model was taught on other features than these; train it again")
-        return np.array(list(features.values()))
+        return np.array(list(self.setup.features(slab).values()))
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         raw = self.grader.probabilities(features[None], len(self.grades))[0]
@@ -207,15 +204,15 @@ class Model:
     @classmethod
     def _assemble(cls, header: dict, sections: model_file.Sections) -> "Model":
         card = Card.model_validate(header)
-        recipe, backbone = card.recipe, None
+        recipe, names, backbone = card.recipe, card.feature_names, None
         if "deep" in recipe.families:
             from marble_line.vision.deep import Backbone
 
             backbone = Backbone(sections["network"])
         model = cls(
             card,
-            Setup(recipe.families, recipe.colour_space, card.working_scale, backbone),
-            Grader.from_arrays(recipe, card.feature_names, sections["grader"]),
+            Setup(recipe.families, recipe.colour_space, card.working_scale, backbone, names),
+            Grader.from_arrays(recipe, names, sections["grader"]),
             Memory(**sections["memory"]),
             sections["taught"]["features"],
             [sections["drift"][str(i)] for i in range(len(card.taught))],

@@ -9,6 +9,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from marble_line.vision.shading import contrast
+from marble_line.vision.spacing import spacing
 from marble_line.vision.together import together
 
 _MOST_BLOCKS = 36  # in a stage of ResNet-152
@@ -36,7 +37,7 @@ class Backbone:
         """Statistics of the channels, averaged over the slab and its half turn."""
         image = (contrast(rgb) * _GAIN).transpose(2, 0, 1)
         views = np.stack([image, image[:, ::-1, ::-1]])
-        *pooled, covariances = self._session.run(None, {"image": views})
+        *pooled, covariances, first_stage = self._session.run(None, {"image": views})
         features = together(covariances.mean(axis=0), floor=1e-3)
         for block, stacked in zip(self._blocks, pooled, strict=True):
             mean, square, peak = np.split(stacked, 3)
@@ -49,7 +50,7 @@ class Backbone:
             ):
                 roots = np.sqrt(values.mean(axis=0)).ravel().tolist()  # evens out their long tails
                 features |= {f"{name}.{channel}": root for channel, root in enumerate(roots)}
-        return features
+        return features | spacing("spacing/layer1", first_stage[0, :_CORRELATED], steps=3)
 
 
 class _Graph:
@@ -72,7 +73,7 @@ class _Graph:
             results.append(self._pool(x))
             if block.startswith("layer1"):
                 first_stage = x
-        results.append(self._covariance(first_stage))
+        results += [self._covariance(first_stage), first_stage]
         outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in results]
         image = helper.make_tensor_value_info("image", TensorProto.FLOAT, [2, 3, "y", "x"])
         graph = helper.make_graph(self._nodes, "resnet", [image], outputs, self._constants)

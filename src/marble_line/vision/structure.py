@@ -9,6 +9,7 @@ import numpy as np
 from marble_line.vision.curvature import RESPONSES, grain_direction, responses, shape_shares
 from marble_line.vision.marks import marks
 from marble_line.vision.shading import contrast
+from marble_line.vision.spacing import spacing
 from marble_line.vision.together import together
 
 Features = dict[str, float]
@@ -24,10 +25,11 @@ def structure_features(rgb: np.ndarray, working: np.ndarray) -> Features:
     pyramid = _pyramid(_grey_contrast(working), _OCTAVES + 2)
     grain = grain_direction(pyramid[0])
     red, blue = (contrast(cv2.pyrDown(working[..., channel])) for channel in (0, 2))
+    stains = _pyramid(red - blue, _OCTAVES)
     cells = (
         _cells("fine", _pyramid(_grey_contrast(rgb), 2), grain, _CELL)
         | _cells("grey", pyramid, grain, _CELL)
-        | _cells("stain", _pyramid(red - blue, _OCTAVES), grain, _CELL // 2)
+        | _cells("stain", stains, grain, _CELL // 2)
     )
     features = _together([cells[name] for name in ("grey0", "grey1", "grey2", "grey3", "stain1")])
     for scale, maps in cells.items():
@@ -38,6 +40,15 @@ def structure_features(rgb: np.ndarray, working: np.ndarray) -> Features:
         features |= _shapes(f"shapes/grey{octave}", plane)
         for kind, values in marks(plane, grain).items():
             features |= _power_means(f"marks/grey{octave}.{kind}", values)
+    for name, plane, cell, steps in (
+        ("fine-spacing/grey0", pyramid[0], 2, 5),
+        ("spacing/grey1", pyramid[1], 2, 4),
+        ("spacing/grey2", pyramid[2], 1, 4),
+        ("spacing/grey3", pyramid[3], 1, 3),
+        ("stain-spacing/stain0", stains[0], 2, 3),
+        ("stain-spacing/stain1", stains[1], 2, 3),
+    ):
+        features |= spacing(name, np.sqrt(responses(plane, grain, cell)), steps)
     return features
 
 

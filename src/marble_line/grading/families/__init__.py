@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from marble_line.grading.model_file import ModelError
 from marble_line.grading.preparation import resize
+from marble_line.vision.threads import spread, thread_count
 
 if TYPE_CHECKING:
     from marble_line.vision.deep import Backbone
@@ -31,14 +33,19 @@ class Setup:
     colour_space: str
     working_scale: float  # how much photos are resized for `structure` and `deep`
     backbone: "Backbone | None"
+    taught: tuple[str, ...] = ()  # a stored model's features; its families may have gained others
 
     def features(self, rgb: np.ndarray) -> dict[str, float]:
-        features = {}
-        for family in self.families:
+        def measure(family: str) -> dict[str, float]:
             module = import_module(f"{__name__}.{family.replace('-', '_')}")
-            for name, value in module.measure(rgb, self).items():
-                features[f"{family}/{name}"] = float(value)
-        return features
+            return {f"{family}/{k}": float(v) for k, v in module.measure(rgb, self).items()}
+
+        features: dict[str, float] = {}
+        for measured in spread(measure, self.families, thread_count(rgb.size // 3)):
+            features |= measured
+        if not features.keys() >= set(self.taught):
+            raise ModelError("the model has features that are unknown here; update marble-line")
+        return {name: features[name] for name in self.taught} or features
 
     def working_copy(self, rgb: np.ndarray) -> np.ndarray:
         """The slab at the working resolution, without its rim."""
