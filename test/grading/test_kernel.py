@@ -46,3 +46,12 @@ def test_drift_does_not_change_the_scores():
 
     assert change(naive) > 0.3
     assert change(aware) == pytest.approx(0, abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_lightness_decides_where_it_is_best_though_other_parts_echo_it(seed):
+    rng = np.random.default_rng(seed)
+    grades = np.repeat([0, 1], 12)
+    features = 2 * grades[:, None] - 1 + rng.normal(size=(24, 3)) * (0.15, 0.6, 0.6)
+    kernel = WeighedKernel(["colour/lightness", "echo", "echo"]).fit(features, grades)
+    assert kernel.part_weights_[0] > 0.4

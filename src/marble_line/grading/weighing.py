@@ -23,7 +23,7 @@ from marble_line.grading.ridge import (
     squared_distances,
 )
 
-#: Parts that change with the lamp. They count only where they prove that they are needed.
+#: Parts that change with the lamp. They count only where they are the best, or prove their need.
 LAMP_BOUND = ("colour/lightness",)
 
 _FOLDS = 5
@@ -71,7 +71,7 @@ def _weigh_parts(folds: "_InnerFolds", steady: np.ndarray) -> np.ndarray:
     alone = np.eye(len(steady))
     guessing = 1 - 1 / folds.grade_count
     skill = np.array([guessing - run(only).losses.mean() for only in alone])
-    skill = np.maximum(skill, 1e-3) * steady + 1e-9
+    skill = np.maximum(skill, 1e-3) * (steady | (skill == skill.max())) + 1e-9
     best, *others = (run((skill / skill.max()) ** power) for power in _SELECTIVITIES)
     for trial in others:
         best = best.or_better(trial, 1)
