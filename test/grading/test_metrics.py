@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from marble_line.grading import doubt, metrics
+from marble_line.grading import doubt, metrics, tables
 
 # Martínez-Alajarín et al.: the matrices of Figure 6, then CC and the rows of Table III.
 PAPER = {
@@ -63,3 +63,9 @@ def test_thresholds_keep_what_was_asked_for():
     by_review = doubt.Tradeoff.at(doubt.threshold_for_review(0.25, confidence), confidence, right)
     assert (by_review.review_share, by_review.error_rate) == pytest.approx((0.2, 1 / 8))
     assert doubt.threshold_for_errors(0, confidence, ~right) is None
+
+
+def test_no_error_rate_is_claimed_where_every_slab_goes_to_review():
+    confidence, right = np.array([0.4, 0.45]), np.array([False, True])
+    rows = [doubt.Tradeoff.at(threshold, confidence, right) for threshold in (0, 0.5)]
+    assert tables.tradeoff_table(rows).rows == [["0.0%", "0.0%", "50.0%"], ["50.0%", "100.0%", "-"]]

@@ -168,5 +168,6 @@ modules = set(sys.modules)
 with event.install_recorder("numba:compiler_lock") as compiling:
     assert model.grade(slab, metres_per_pixel=0.0015).scores
 assert not compiling.buffer and set(sys.modules) == modules
+assert "sklearn" not in modules  # it would double the start-up
 """
     subprocess.run([sys.executable, "-c", script, tmp_path / "model"], check=True)

@@ -180,9 +180,10 @@ def _print_expectation(card: "Card") -> None:
     out.print(f"Expected accuracy: {tables.accuracy_text(expected.accuracy, expected.interval)}")
     _print(tables.confusion_table(card.grades, np.array(expected.confusion)))
     _print(tables.tradeoff_table(expected.tradeoffs))
+    rest = f" and {chosen.error_rate:.1%} errors in the rest" if chosen.review_share < 1 else ""
     out.print(
         f"A slab needs {chosen.threshold:.0%} confidence: expect {chosen.review_share:.0%} in "
-        f"review and {chosen.error_rate:.1%} errors in the rest (see --review and --max-errors).\n"
+        f"review{rest} (see --review and --max-errors).\n"
         f"Best and worst grade ({card.grades[0]}, {card.grades[-1]}; see --order) confused: "
         f"{expected.best_to_worst} slabs, {expected.best_to_worst_unreviewed} of them not reviewed."
     )

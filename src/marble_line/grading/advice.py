@@ -27,7 +27,7 @@ def expectation(held_out: Evaluation, threshold: float, alike: np.ndarray) -> Ex
         interval=held_out.interval,
         confusion=held_out.confusion.tolist(),
         chosen=Tradeoff.at(threshold, confidence, right),
-        tradeoffs=tradeoffs(held_out),
+        tradeoffs=tradeoffs(held_out, threshold),
         best_to_worst=int(extreme.sum()),
         best_to_worst_unreviewed=int((extreme & (confidence >= threshold)).sum()),
         suspects=_suspects(held_out),
@@ -36,10 +36,10 @@ def expectation(held_out: Evaluation, threshold: float, alike: np.ndarray) -> Ex
     )
 
 
-def tradeoffs(held_out: Evaluation) -> list[Tradeoff]:
-    """Errors against review share."""
+def tradeoffs(held_out: Evaluation, *chosen: float) -> list[Tradeoff]:
+    """Errors against review share, at some usual shares and at any `chosen` threshold."""
     confidence, right = held_out.confidence, held_out.right
-    thresholds = {threshold_for_review(share, confidence) for share in _REVIEW_SHARES}
+    thresholds = {threshold_for_review(share, confidence) for share in _REVIEW_SHARES} | {*chosen}
     return [Tradeoff.at(threshold, confidence, right) for threshold in sorted(thresholds)]
 
 

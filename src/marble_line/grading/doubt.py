@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 #: By default a slab needs this confidence, lowered towards `_LEAST` to review at most `_SHARE`.
@@ -22,6 +21,8 @@ def fit_sharpness(scores: np.ndarray, grades: np.ndarray) -> float:
     As in Platt's method, each label is doubted a little, so that a few slabs graded without an
     error do not give certainty.
     """
+    from scipy.optimize import minimize_scalar  # slow to load, and only teaching needs it
+
     doubt = 1 / (len(grades) + 2)
     targets = np.eye(scores.shape[1])[grades] * (1 - doubt) + doubt / scores.shape[1]
     targets *= balancing_weights(grades)[:, None]

@@ -7,8 +7,8 @@ import numpy as np
 
 from marble_line.errors import UsageError
 from marble_line.grading import metrics
+from marble_line.grading.fitting import fit_grader
 from marble_line.grading.folds import Fold
-from marble_line.grading.grader import Grader
 from marble_line.grading.measuring import Measured
 from marble_line.grading.parallel import Progress, for_each, silently
 
@@ -99,7 +99,7 @@ def cross_validate(
         seed, (train, test) = job
         if not len(train):
             raise UsageError("a fold has no photo to learn from")
-        grader = Grader.fit(measured, train, groups, seed)
+        grader = fit_grader(measured, train, groups, seed)
         return grader.probabilities(measured.features[test], len(measured.grades))
 
     jobs = [(seed, fold) for seed, folds in enumerate(repeats) for fold in folds]

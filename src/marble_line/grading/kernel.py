@@ -3,18 +3,16 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from marble_line.grading.ridge import Lesson, Metric, kernel, solve, squared_distances
+from marble_line.grading.ridge import Lesson, fit_metric, solve
+from marble_line.grading.scoring import TaughtKernel, clipped, squared_distances
 from marble_line.grading.weighing import choose
 
-_CLIP = 5.0  # standard deviations; keeps one wild feature from deciding a distance
 
-
-class WeighedKernel(ClassifierMixin, BaseEstimator):
+class WeighedKernel(TaughtKernel, ClassifierMixin, BaseEstimator):
     """Kernel ridge regression on standardised features, in which every grade counts equally.
 
     `parts` names the part of a family that each feature belongs to. Inside a part, a feature counts
@@ -36,10 +34,10 @@ class WeighedKernel(ClassifierMixin, BaseEstimator):
         names = [""] * X.shape[1] if self.parts is None else self.parts
         self.part_names_, part = np.unique(names, return_inverse=True)
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
-        slabs = _clipped(X)
-        lesson = Lesson(slabs, grades, part, slabs[:0] if drift is None else _clipped(drift))
+        slabs = clipped(X)
+        lesson = Lesson(slabs, grades, part, slabs[:0] if drift is None else clipped(drift))
         choice, sharpness = choose(lesson, groups, self.part_names_)
-        metric = Metric.fit(lesson, choice)
+        metric = fit_metric(lesson, choice)
         self.part_weights_ = choice.weights
         self.columns_, self.scale_, self.nuisances_ = metric.columns, metric.scale, metric.nuisances
         self.slabs_ = metric(slabs)
@@ -49,14 +47,8 @@ class WeighedKernel(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        metric = Metric(self.columns_, self.scale_, self.nuisances_)
-        slabs = metric(_clipped(validate_data(self, X, reset=False)))
-        return softmax(kernel(squared_distances(slabs, self.slabs_)) @ self.dual_, axis=1)
+        return super().predict_proba(validate_data(self, X, reset=False))
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
-
-
-def _clipped(standardised: np.ndarray) -> np.ndarray:
-    return np.clip(standardised, -_CLIP, _CLIP).astype(np.float32)

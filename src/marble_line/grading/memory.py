@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from marble_line.grading.families import parts_of
-from marble_line.grading.ridge import squared_distances
+from marble_line.grading.scoring import squared_distances
 
 _FEATURES_PER_PART = 128  # a sample gives nearly the same distances as thousands do
 _USUAL = 0.95  # of taught slabs have another one this near

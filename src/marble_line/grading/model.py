@@ -212,7 +212,7 @@ class Model:
         model = cls(
             card,
             Setup(recipe.families, recipe.colour_space, card.working_scale, backbone, names),
-            Grader.from_arrays(recipe, names, sections["grader"]),
+            Grader.from_arrays(recipe, sections["grader"]),
             Memory(**sections["memory"]),
             sections["taught"]["features"],
             [sections["drift"][str(i)] for i in range(len(card.taught))],

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from marble_line.files import write_whole
 from marble_line.grading import advice, plots, tables
 from marble_line.grading.evaluation import Evaluation
-from marble_line.grading.grader import principal_components
+from marble_line.grading.fitting import principal_components
 
 _MOST_PICTURES = 200
 _MOST_COMPONENTS = 15

@@ -7,6 +7,7 @@ from scipy.linalg import cho_factor, cho_solve
 from sklearn.utils.extmath import randomized_svd
 
 from marble_line.grading.doubt import balancing_weights
+from marble_line.grading.scoring import Metric, kernel
 
 _NUISANCES = 44  # directions of variation that can be damped
 _DRIFT_DAMPING = 3000.0
@@ -34,27 +35,14 @@ class Choice:
     ridge: float = 0.03
 
 
-@dataclass(frozen=True)
-class Metric:
-    """Places slabs so that what separates grades is long, and what varies inside them short."""
-
-    columns: np.ndarray
-    scale: np.ndarray
-    nuisances: np.ndarray
-
-    @classmethod
-    def fit(cls, lesson: Lesson, choice: Choice) -> "Metric":
-        scale = relevance(lesson) * np.sqrt(choice.weights[lesson.part], dtype=np.float32)
-        columns = np.flatnonzero(scale)
-        scale = scale[columns]
-        placed, drift = (rows[:, columns] * scale for rows in (lesson.slabs, lesson.drift))
-        nuisances = _nuisances(placed, lesson.grades, drift, choice.damping)
-        mean_distance = 2 * cls(columns, scale, nuisances)(lesson.slabs).var(axis=0).sum()
-        return cls(columns, scale / np.sqrt(mean_distance + 1e-6), nuisances)
-
-    def __call__(self, slabs: np.ndarray) -> np.ndarray:
-        placed = slabs[:, self.columns] * self.scale
-        return placed - (placed @ self.nuisances.T) @ self.nuisances
+def fit_metric(lesson: Lesson, choice: Choice) -> Metric:
+    scale = relevance(lesson) * np.sqrt(choice.weights[lesson.part], dtype=np.float32)
+    columns = np.flatnonzero(scale)
+    scale = scale[columns]
+    placed, drift = (rows[:, columns] * scale for rows in (lesson.slabs, lesson.drift))
+    nuisances = _nuisances(placed, lesson.grades, drift, choice.damping)
+    mean_distance = 2 * Metric(columns, scale, nuisances)(lesson.slabs).var(axis=0).sum()
+    return Metric(columns, scale / np.sqrt(mean_distance + 1e-6), nuisances)
 
 
 def relevance(lesson: Lesson) -> np.ndarray:
@@ -84,16 +72,6 @@ def _nuisances(
     _, spreads, directions = randomized_svd(rows, _NUISANCES, n_iter=2, random_state=0)
     kept = (1 + spreads**2 / (inside.var(axis=0).sum() + 1e-6)) ** -0.5
     return (directions * np.sqrt(1 - kept)[:, None]).astype(np.float32)
-
-
-def squared_distances(slabs: np.ndarray, others: np.ndarray) -> np.ndarray:
-    lengths, other_lengths = (np.einsum("ij,ij->i", rows, rows) for rows in (slabs, others))
-    return np.maximum(lengths[:, None] + other_lengths - 2 * (slabs @ others.T), 0)
-
-
-def kernel(distances: np.ndarray) -> np.ndarray:
-    """Cauchy's kernel, whose long tail still ranks far slabs, plus a constant for the bias."""
-    return 1 + 1 / (1 + distances.astype(np.float64))
 
 
 def solve(distances: np.ndarray, grades: np.ndarray, grade_count: int, ridge: float) -> np.ndarray:

@@ -42,10 +42,12 @@ def rates_table(grades: Sequence[str], confusion: np.ndarray) -> Table:
     return Table("Each grade against the others", ["grade", *metrics.RATES], rows)
 
 
+def errors_text(tradeoff: Tradeoff) -> str:
+    return percent(tradeoff.error_rate) if tradeoff.review_share < 1 else "-"
+
+
 def tradeoff_table(tradeoffs: Sequence[Tradeoff]) -> Table:
-    rows = [
-        [percent(t.threshold), percent(t.review_share), percent(t.error_rate)] for t in tradeoffs
-    ]
+    rows = [[percent(t.threshold), percent(t.review_share), errors_text(t)] for t in tradeoffs]
     header = ["confidence needed", "sent to review", "errors in the rest"]
     return Table("Errors against review share", header, rows)
 

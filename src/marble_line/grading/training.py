@@ -10,8 +10,8 @@ from marble_line.grading import advice, doubt, twins
 from marble_line.grading.card import Card, Taught
 from marble_line.grading.dataset import Sample
 from marble_line.grading.evaluation import Evaluation, cross_validate
+from marble_line.grading.fitting import fit_grader
 from marble_line.grading.folds import k_fold
-from marble_line.grading.grader import Grader
 from marble_line.grading.measuring import Measured, Slab, measure
 from marble_line.grading.memory import Memory
 from marble_line.grading.model import Model
@@ -81,7 +81,7 @@ def learn(
     return Model(
         card,
         measured.setup,
-        Grader.fit(measured, np.arange(len(slabs)), groups),
+        fit_grader(measured, np.arange(len(slabs)), groups),
         Memory.fit(measured.names, measured.features, truth, groups),
         measured.features.astype("float32"),
         [slab.drift for slab in slabs],

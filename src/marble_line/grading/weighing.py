@@ -13,15 +13,8 @@ from scipy.special import softmax
 
 from marble_line.grading.doubt import balancing_weights, fit_sharpness
 from marble_line.grading.folds import Fold, k_fold
-from marble_line.grading.ridge import (
-    Choice,
-    Lesson,
-    Metric,
-    kernel,
-    relevance,
-    solve,
-    squared_distances,
-)
+from marble_line.grading.ridge import Choice, Lesson, fit_metric, relevance, solve
+from marble_line.grading.scoring import kernel, squared_distances
 
 #: Parts that change with the lamp. They count only where they are the best, or prove their need.
 LAMP_BOUND = ("colour/lightness",)
@@ -102,7 +95,7 @@ class _InnerFolds:
     def distances(self, choice: Choice) -> list[np.ndarray]:
         result = []
         for train, test in self._folds:
-            metric = Metric.fit(self._lesson.only(train), choice)
+            metric = fit_metric(self._lesson.only(train), choice)
             placed = metric(self._lesson.slabs[np.r_[train, test]])
             result.append(squared_distances(placed, placed[: len(train)]))
         return result
