@@ -1,9 +1,12 @@
+import time
+
 import numpy as np
 import pytest
 from support.bench import problem, until
 
 from marble_line.devices.factory import open_device
 from marble_line.devices.settings import Devices
+from marble_line.devices.stream import Stream
 
 
 @pytest.mark.parametrize(("error", "word"), [(3.0, "future"), (-3.0, "past")])
@@ -27,3 +30,12 @@ def test_a_video_file_is_not_taken_for_a_camera(tmp_path):
     (tmp_path / "belt.avi").touch()
     section = {"backend": "opencv", "source": str(tmp_path / "belt.avi")}
     assert "is a recording" in problem(open_device("camera", Devices(camera=section)).capture)
+
+
+def test_a_stream_that_missed_a_trigger_does_not_flow_on_the_strength_of_an_old_frame(monkeypatch):
+    stream = Stream(timeout=0.05)
+    monkeypatch.setattr(time, "monotonic", lambda: 10.0)  # so that the frame stays recent
+    stream.offer(9.9, lambda: "old")
+    assert stream.flows()
+    assert stream.take(10.0) is None
+    assert not stream.flows()

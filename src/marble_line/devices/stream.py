@@ -39,4 +39,6 @@ class Stream(Generic[T]):
             self._trigger = trigger
             self._news.wait_for(lambda: self._taken, self._timeout)
             taken, self._taken, self._trigger = self._taken, None, None
+            if taken is None:  # frames that were still on their way prove nothing now
+                self._heard = float("-inf")
             return taken
