@@ -50,3 +50,22 @@ def test_route(changes, plain, ruled):
     grade = replace(GOOD, **changes)
     assert route(grade, LineSettings()).pallet == plain
     assert route(grade, RULES).pallet == ruled
+
+
+@pytest.mark.parametrize(
+    ("written", "pallet"),
+    [
+        ("Exrta", "review"),
+        ("extra.", "review"),
+        ("Extra", "B"),
+        ("extra 2", "extra"),
+        ("C", "extra"),
+    ],
+)
+def test_a_misspelt_rule_is_not_silently_passed_over(written, pallet):
+    settings = LineSettings.model_validate({"routing": [{"grade": written, "pallet": "B"}]})
+    slab = replace(GOOD, grades=("extra", "extra 2", "low"))
+    decision = route(slab, settings)
+    assert decision.pallet == pallet
+    assert ("did you mean 'extra'?" in decision.reason) == (pallet == "review")
+    assert route(replace(slab, grade="low"), settings).pallet == "low"

@@ -1,5 +1,6 @@
 """The palletizer: picks and places where it is told, one slab at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from marble_line.devices.protocols import DeviceError, Progress, Robot, RobotStatus
@@ -8,6 +9,7 @@ from marble_line.line.settings import LineSettings
 from marble_line.line.station import DeviceStation, Every, Station
 
 POLL = 0.05
+BACKLOG = 1.0  # s that the commands which queued up for a frozen node may take to arrive
 
 
 @dataclass
@@ -27,6 +29,15 @@ class Palletizer(DeviceStation[Robot]):
         self._polls = Every(POLL)
         self._job: Job | None = None
         self._newest: dict[str, int] = {}  # the highest command number of each run
+        self._silence = settings.line.silence
+        self._stepped = float("inf")
+        self._woke = float("-inf")
+
+    def step(self, now: float, inbox: Sequence[Message]) -> list[Message]:
+        if now - self._stepped > self._silence:
+            self._woke = now
+        self._stepped = now
+        return super().step(now, inbox)
 
     def hear(self, message: Message, now: float) -> None:
         """An old command, such as one played from a bag, must never move the robot again."""
@@ -52,6 +63,8 @@ class Palletizer(DeviceStation[Robot]):
             return CommandResult(command.number, "still placing", progress=Progress.REFUSED)
         if self.problem:
             return CommandResult(command.number, self.problem, progress=Progress.REFUSED)
+        if 0 <= now - self._woke < BACKLOG:  # the line has given up, and a person may be there
+            return CommandResult(command.number, "out of date", progress=Progress.REFUSED)
         self.device.start(command.placement)
         self._job = Job(command, now + self._timeout)
         return None

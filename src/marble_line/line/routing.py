@@ -1,5 +1,7 @@
 """Which pallet a graded slab belongs on."""
 
+from difflib import get_close_matches
+
 from marble_line.line.messages import SlabGrade, Status
 from marble_line.line.settings import REVIEW, Format, LineSettings, Rule
 from marble_line.line.slab import Decision
@@ -47,6 +49,8 @@ def route(grade: SlabGrade, settings: LineSettings) -> Decision:
     if nominal is None:
         measured = f"{grade.size.length * 100:.1f} x {grade.size.width * 100:.1f} cm"
         return Decision(REVIEW, doubt or f"{measured} is not one of the formats")
+    if misspelt := _misspelling(grade, settings):
+        return Decision(REVIEW, f"a routing rule names '{misspelt}'; did you mean '{grade.grade}'?")
     defects = defects_of(grade, nominal, settings)
     shade = shade_of(grade.lab, settings)
     damage = f"defect: {', '.join(defects)}" if defects else ""
@@ -68,6 +72,16 @@ def route(grade: SlabGrade, settings: LineSettings) -> Decision:
     if pallet == REVIEW:
         return Decision(REVIEW, reason or "sent by a routing rule", shade)
     return Decision(pallet, reason, shade, rule.uniform)
+
+
+def _misspelling(grade: SlabGrade, settings: LineSettings) -> str:
+    """A rule's grade that is nearly this slab's. One unlike any may be for another model."""
+    known = {name.casefold(): name for name in grade.grades}
+    for rule in settings.routing:
+        likest = get_close_matches(rule.grade.casefold(), known, n=1, cutoff=0.7)
+        if rule.grade.casefold() not in known and likest == [grade.grade.casefold()]:
+            return rule.grade
+    return ""
 
 
 def _needs_no_grade(rule: Rule, grade: SlabGrade) -> bool:
