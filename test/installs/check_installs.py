@@ -97,10 +97,10 @@ def jazzy(tmp_path_factory):
         git clone {ROOT} src/marble-line
         python src/marble-line/tools/requirements.py > requirements.txt
         {UV} pip install -r requirements.txt {UBUNTU} {OLDEST} {TESTING} {COLCON} {JAZZY}
-        python -m colcon build --cmake-args -DBUILD_TESTING=OFF
+        python -m colcon build
     """
     shell(setup + build, folder)
-    return folder, f"{setup}. {folder}/install/local_setup.bash\n"
+    return folder, f"{setup}. {folder}/install/setup.bash\n"
 
 
 def test_colcon(jazzy, tmp_path, ros_domain):
