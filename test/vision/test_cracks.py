@@ -7,8 +7,9 @@ from support.camera_scenes import CREAM, frame_of, plain
 from marble_line.images import find_images, read_image
 from marble_line.sim.optics import Lying
 from marble_line.sim.stone import GRADES, add_crack, synthetic_slab
-from marble_line.vision import cracks
-from marble_line.vision.cracks import crack_logits, find_cracks
+from marble_line.vision import crack_network
+from marble_line.vision.crack_network import crack_logits
+from marble_line.vision.cracks import find_cracks
 from marble_line.vision.cutout import cut_out
 
 
@@ -45,7 +46,7 @@ def test_odd_pictures_have_no_cracks(rgb):
 def test_tiling_a_large_photo_leaves_no_seam(monkeypatch):
     rgb = add_crack(CREAM, 2)
     whole = crack_logits(rgb)
-    monkeypatch.setattr(cracks, "TILE", 160)
+    monkeypatch.setattr(crack_network, "TILE", 160)
     assert np.abs(crack_logits(rgb) - whole).max() < 0.05
 
 
@@ -58,3 +59,31 @@ def test_the_shipped_model_still_finds_the_cracks_that_taught_it(real_data, name
         _, found = find_cracks(read_image(path))
         both, either = both + (found & truth).sum(), either + (found | truth).sum()
     assert both / either > least
+
+
+def test_a_second_look_puts_every_pose_back_where_it_belongs():
+    rgb = add_crack(CREAM[:201, :333], 2)
+    first = crack_logits(rgb)
+    second = crack_network.second_look(rgb, first, crack_network.SHIPPED)
+    assert not np.array_equal(first, second)
+    assert (second[first > 2] > 0).mean() > 0.95
+
+
+@pytest.mark.parametrize("colour", [(215, 190, 110), (190, 140, 90), (170, 170, 165)])
+def test_a_stain_is_no_crack(colour):
+    blot = cv2.ellipse(np.zeros(CREAM.shape[:2], np.float32), ((300, 200), (110, 50), 20), 1, -1)
+    blot = cv2.GaussianBlur(blot, (0, 0), 6)[..., None]
+    assert find_cracks(np.uint8(CREAM + blot * (np.array(colour) - CREAM)))[0] == ()
+
+
+@pytest.mark.parametrize(("change", "count"), [(-130, 1), (-18, 0), (18, 0)])
+def test_a_dead_straight_line_is_a_saw_mark_unless_it_gapes(change, count):
+    line = cv2.line(np.zeros(CREAM.shape[:2], np.uint8), (40, 30), (560, 350), 255, 1, cv2.LINE_AA)
+    rgb = np.clip(CREAM + line[..., None] / 255 * change, 0, 255).astype(np.uint8)
+    assert len(find_cracks(rgb)[0]) == count
+
+
+def test_a_short_crack_that_gapes_is_found():
+    corners = np.array([[200, 200], [218, 207], [231, 203], [255, 215]])
+    rgb = cv2.polylines(CREAM.copy(), [corners], False, (80, 75, 70), 1, cv2.LINE_AA)
+    assert len(find_cracks(rgb)[0]) == 1

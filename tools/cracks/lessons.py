@@ -6,30 +6,29 @@ from itertools import chain
 
 import cv2
 import numpy as np
+from drawing import Plane, draw_hairline, draw_scratch, draw_stain, draw_vein, ratio
 from numpy.typing import NDArray
 from photos import Photo
 
 from marble_line.sim.stone import add_crack
-from marble_line.vision.cracks import BORDER, LOG_LEVELS
+from marble_line.vision.crack_network import BORDER, LOG_LEVELS
 from marble_line.vision.findings import Pixels
 
-Plane = NDArray[np.float32]
-
-SIDE = 96
+SIDE = 128
 WHOLE = SIDE + 2 * BORDER
 
 #: One batch. For each crop: its source, the chance that it is aimed at a real crack, and the
-#: chance that a hairline is drawn on it. MCS comes first, and absent sources are skipped.
-MCS_CROPS = 5
+#: chance that a hairline is drawn on it. MCS comes first.
+MCS_CROPS = 4
 BATCH = (
     [("mcs", 0.5, 0.0)] * MCS_CROPS
-    + [("mcs2", 0.65, 0.0)] * 5
-    + [("mcs2", 0.0, 0.6)] * 3
-    + [("ddom", 0.0, 0.15)] * 2
-    + [("synthetic", 0.4, 0.1)] * 2
-    + [("open", 0.9, 0.0)] * 2
-    + [("close", 0.0, 0.0)] * 2
+    + [("mcs2", 0.7, 0.0)] * 5
+    + [("mcs2", 0.0, 0.7)] * 3
+    + [("ddom", 0.0, 0.25)] * 2
+    + [("synthetic", 0.4, 0.1), ("open", 0.9, 0.0), ("close", 0.0, 0.0)]
 )
+#: The chance of each thing that is not a crack, on a crop of real stone.
+DECOYS = {draw_scratch: 0.35, draw_vein: 0.2, draw_stain: 0.12}
 ZOOM = {
     "mcs": (0.55, 1.3),
     "mcs2": (0.75, 1.35),
@@ -38,7 +37,6 @@ ZOOM = {
     "open": (0.5, 1.5),
     "close": (0.7, 1.2),
 }
-MASK_RADIUS = 3.2  # pixels; about as wide as the public sets draw a hairline
 
 
 @dataclass
@@ -52,7 +50,7 @@ class Lessons:
     def __init__(self, photos: list[Photo], rng: np.random.Generator) -> None:
         self._rng = rng
         self._pools: dict[str, list[_Subject]] = {}
-        for index, photo in enumerate(photos):
+        for index, photo in enumerate([*photos, *_hard_cases(photos)]):
             if photo.source == "synthetic":
                 photo = _varied(photo, index)
             subject = _Subject(photo, np.argwhere(photo.cracks), np.empty((0, 2)))
@@ -72,41 +70,41 @@ class Lessons:
     def batches(self) -> Iterator[tuple[Plane, Plane]]:
         """Logarithms, channels last, and the share of each pixel that is crack, without end.
 
-        Making a batch takes nearly as long as learning from it, so each is used again, turned.
+        Making a batch takes nearly as long as learning from it, so each is used again, mirrored.
         """
         while True:
             made = [self._batch() for _ in range(20)]
             yield from made
-            for batch in made:
-                images, masks = (np.rot90(part, axes=(1, 2)).copy() for part in batch)
-                yield images, masks
+            for images, masks in made:
+                yield images.swapaxes(1, 2).copy(), masks.swapaxes(1, 2).copy()
 
     def _batch(self) -> tuple[Plane, Plane]:
-        lessons = [self._lesson(*recipe) for recipe in BATCH if recipe[0] in self._pools]
+        lessons = [self._lesson(*recipe) for recipe in BATCH]
         images, masks = zip(*lessons, strict=True)
         return np.stack(images), np.stack(masks)[:, BORDER:-BORDER, BORDER:-BORDER]
 
     def _lesson(self, source: str, on_crack: float, hairline: float) -> tuple[Plane, Plane]:
         rng = self._rng
         image, mask = self._crop(source, on_crack)
-        if source == "mcs2" and rng.random() < 0.3:  # the same crack among other veins
+        if source == "mcs2" and rng.random() < 0.4:  # the same crack among other veins
             other, other_mask = self._crop(source, on_crack=0.0)
             image += cv2.GaussianBlur(other, (0, 0), 0.8) * rng.uniform(0.4, 1.0)
             mask = np.maximum(mask, other_mask)
         if source == "mcs" and rng.random() < 0.5:  # MCS has few veins: lend it soft ones
-            veins = cv2.GaussianBlur(self._crop("ddom", on_crack=0.0)[0][:38, :38], (0, 0), 1.5)
+            veins = cv2.GaussianBlur(self._crop("ddom", on_crack=0.0)[0][:48, :48], (0, 0), 1.5)
             image += cv2.resize(veins, (WHOLE, WHOLE)) * rng.uniform(0.3, 1.2)
-        if source == "mcs2" and rng.random() < 0.15:
-            _draw_scratch(image, rng)
+        for draw, chance in DECOYS.items():
+            if source in ("mcs2", "ddom") and rng.random() < chance:
+                draw(image, rng)
         if rng.random() < hairline:
-            mask = np.maximum(mask, _draw_hairline(image, rng))
+            mask = np.maximum(mask, draw_hairline(image, rng))
         recolour = np.eye(3) + rng.normal(0, 0.04, (3, 3))
         saturation = rng.uniform(0.5, 1.4)
         recolour = saturation * recolour + (1 - saturation) / 3
         image = np.asarray(cv2.transform(image, recolour * rng.lognormal(0, 0.25)))
         if rng.random() < 0.4:
             top, left = rng.integers(3 * WHOLE, size=2)
-            image += self._noise[top : top + WHOLE, left : left + WHOLE] * rng.uniform(0, 0.012)
+            image += self._noise[top : top + WHOLE, left : left + WHOLE] * rng.uniform(0, 0.01)
         return image, mask
 
     def _crop(self, source: str, on_crack: float) -> tuple[Plane, Plane]:
@@ -115,16 +113,16 @@ class Lessons:
         photo, cracks, mistakes = subject.photo, subject.cracks, subject.mistakes
         if len(cracks) and rng.random() < on_crack:
             centre = cracks[rng.integers(len(cracks))]
-        elif len(mistakes) and rng.random() < 0.7:
+        elif len(mistakes) and rng.random() < 0.5:
             centre = mistakes[rng.integers(len(mistakes))]
         else:
             centre = rng.uniform(0, photo.cracks.shape)
-        zoom = np.exp(rng.uniform(*np.log(ZOOM[source])))
+        zoom = ratio(rng, *ZOOM[source])
         # Many crops keep the camera's own pixels, which resampling would soften.
         untouched = rng.random() < 0.4
         angle, zoom = (90.0 * rng.integers(4), 1.0) if untouched else (rng.uniform(0, 360), zoom)
         turn = cv2.getRotationMatrix2D((0, 0), angle, zoom)
-        turn[0] *= rng.choice([-1, 1])
+        turn[0] *= rng.choice([-1, 1]) * (1 if untouched else ratio(rng, 0.8, 1.25))
         turn[:, 2] = np.rint(WHOLE / 2 + rng.uniform(-40, 40, 2) - turn[:, :2] @ centre[::-1])
         size, mirror = (WHOLE, WHOLE), cv2.BORDER_REFLECT
         rgb = cv2.warpAffine(photo.rgb, turn, size, None, cv2.INTER_CUBIC, mirror)
@@ -133,7 +131,7 @@ class Lessons:
         return image - np.float32(cv2.mean(image)[:3]), mask.astype(np.float32)
 
 
-def hard_cases(photos: list[Photo]) -> Iterator[Photo]:
+def _hard_cases(photos: list[Photo]) -> Iterator[Photo]:
     """What the public sets lack: wide-open cracks on veined stone, and veins from close by."""
     for seed, photo in enumerate(photos):
         if photo.source in ("ddom", "synthetic") and seed % 2:
@@ -171,51 +169,3 @@ def _other_camera(rgb: Pixels, rng: np.random.Generator) -> Pixels:
         _, jpeg = cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))])
         rgb = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
     return rgb
-
-
-def _draw_hairline(image: Plane, rng: np.random.Generator) -> Plane:
-    """Add a thin crack, open and dark or filled and pale, and return its mask."""
-    stroke = _stroke(rng, bend=rng.uniform(0.015, 0.08), jitter=rng.uniform(0.08, 0.6))
-    grain = _grain(image)
-    pale = rng.random() < 0.3
-    depth = grain * np.exp(rng.uniform(np.log(2.4), np.log(5 if pale else 9)))
-    warmth = rng.uniform(0, 0.45) * np.array([1, 0, -1])
-    colour = (depth * ((1 if pale else -1) + warmth)).astype(np.float32)
-    image += _soft(stroke, rng.uniform(0.6, 1.5) if pale else rng.uniform(0.5, 1.2), rng) * colour
-    if rng.random() < 0.6:  # crushed or stained stone beside the crack
-        beside = np.roll(stroke, rng.integers(-4, 5, 2), (0, 1))
-        image += _soft(beside, rng.uniform(1.2, 4), rng) * (grain * rng.uniform(-1.5, 3))
-    distance = cv2.distanceTransform((stroke < 128).view(np.uint8), cv2.DIST_L2, 3)
-    return np.clip(MASK_RADIUS + 0.5 - distance, 0, 1)
-
-
-def _draw_scratch(image: Plane, rng: np.random.Generator) -> None:
-    """Add a saw mark or a scratch, which unlike a crack is dead straight."""
-    line = _soft(_stroke(rng, bend=0.0, jitter=0.0), rng.uniform(0.6, 1.6), rng)
-    shaded = np.roll(line, rng.integers(-2, 3, 2), (0, 1)) * rng.uniform(0, 1)
-    image += (line - shaded) * (_grain(image) * rng.uniform(-2, 4))
-
-
-def _grain(image: Plane) -> float:
-    return max(float(np.std(image[..., 1] - cv2.blur(image[..., 1], (7, 7)))), 0.012)
-
-
-def _stroke(rng: np.random.Generator, bend: float, jitter: float) -> NDArray[np.uint8]:
-    along = np.linspace(-0.8 * WHOLE, 0.8 * WHOLE, 60)
-    if rng.random() < 0.25:
-        along = along[: rng.integers(34, 50)]
-    slope = np.cumsum(rng.normal(0, bend, len(along))) + rng.normal(0, jitter, len(along))
-    aside = 3 * np.cumsum(slope - slope.mean())
-    aside += rng.uniform(-35, 35) - aside[30]
-    line = (along + 1j * aside) * np.exp(2j * np.pi * rng.random()) + WHOLE / 2 * (1 + 1j)
-    points = np.rint(np.column_stack([line.real, line.imag]) * 16).astype(np.int32)
-    canvas = np.zeros((WHOLE, WHOLE), np.uint8)
-    cv2.polylines(canvas, [points], False, (255,), 1, cv2.LINE_AA, 4)
-    return canvas
-
-
-def _soft(stroke: NDArray[np.uint8], width: float, rng: np.random.Generator) -> Plane:
-    """A stroke blurred, about 1 at its middle, and fading here and there."""
-    line = cv2.GaussianBlur(stroke.astype(np.float32), (0, 0), width)
-    fading = cv2.resize(rng.uniform(0.35, 1.3, (7, 7)).astype(np.float32), (WHOLE, WHOLE))
-    return (line / line.max() * fading)[..., None]

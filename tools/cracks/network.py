@@ -48,7 +48,7 @@ def doubled(features: Tensor) -> Tensor:
 
 
 class CrackNet(nn.Module):
-    """Takes sides that are a multiple of 16, plus `cracks.BORDER` all round.
+    """Takes sides that are a multiple of 16, plus `crack_network.BORDER` all round.
 
     The first layer reads every pixel. The logits have half the resolution, and no border.
     """

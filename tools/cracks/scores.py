@@ -1,7 +1,7 @@
-"""How well a crack model does on photos, as counts that add up across folds."""
+"""How well a crack model does on photos, under each choice of limits."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -9,29 +9,45 @@ import cv2
 import numpy as np
 from photos import Photo
 
-from marble_line.vision.cracks import find_cracks
+from marble_line.vision.cracks import Limits, Streak, find_streaks
 from marble_line.vision.findings import Pixels
 
 #: The side of a crack-free square, in pixels. Every MCS patch has a crack, which limits theirs.
 WINDOW = {"mcs": 128, "mcs2": 256}
 CLEARANCE = 8  # pixels between such a square and a crack's mask
+MOST_ALARMS = 0.05
+CHOICES = [Limits(*each) for each in product(range(150, 301, 10), range(200, 701, 100))]
 
+#: Counts that add up across folds, by source and kind.
 Tally = Counter[tuple[str, str]]
 
 
-def tally(photos: Iterable[Photo], model: Path) -> Tally:
-    counts: Tally = Counter()
+def tally(photos: Iterable[Photo], model: Path) -> dict[Limits, Tally]:
+    tallies: dict[Limits, Tally] = {limits: Counter() for limits in CHOICES}
     for photo in photos:
-        if photo.cracks.any():
-            _, found = find_cracks(photo.rgb, model=model)
-            counts[photo.source, "both"] += int((found & photo.cracks).sum())
-            counts[photo.source, "either"] += int((found | photo.cracks).sum())
-            counts[photo.source, "noticed"] += bool((found & photo.cracks).any())
-            counts[photo.source, "cracked"] += 1
-        for area in _sound_areas(photo):
-            counts[photo.source, "alarms"] += bool(find_cracks(area, model=model)[0])
-            counts[photo.source, "sound"] += 1
-    return counts
+        streaks = find_streaks(photo.rgb, model) if photo.cracks.any() else None
+        sound = [find_streaks(area, model) for area in _sound_areas(photo)]
+        for limits, counts in tallies.items():
+            found = Counter(sound=len(sound), alarms=sum(any(map(limits.passes, s)) for s in sound))
+            if streaks is not None:
+                found.update(_overlap(photo, filter(limits.passes, streaks)))
+            counts.update({(photo.source, kind): count for kind, count in found.items()})
+    return tallies
+
+
+def pooled(folds: Sequence[dict[Limits, Tally]], limits: Limits) -> Tally:
+    return sum((fold[limits] for fold in folds), Counter())
+
+
+def best_limits(folds: Sequence[dict[Limits, Tally]]) -> Limits:
+    """Those with the most overlap on both crack sets, if they raise few enough false cracks."""
+
+    def merit(limits: Limits) -> tuple[bool, float]:
+        counts = pooled(folds, limits)
+        quiet = all(counts[s, "alarms"] <= MOST_ALARMS * counts[s, "sound"] for s in WINDOW)
+        return quiet, sum(counts[s, "both"] / counts[s, "either"] for s in WINDOW)
+
+    return max(CHOICES, key=merit)
 
 
 def describe(counts: Tally) -> Iterator[str]:
@@ -41,7 +57,18 @@ def describe(counts: Tally) -> Iterator[str]:
         if cracked := counts[source, "cracked"]:
             overlap = counts[source, "both"] / counts[source, "either"]
             line += f"; pooled IoU {overlap:.3f}; found in {counts[source, 'noticed']} of {cracked}"
+            line += f"; {counts[source, 'astray']} cracks are off every mask"
         yield line
+
+
+def _overlap(photo: Photo, streaks: Iterable[Streak]) -> dict[str, int]:
+    found, astray = np.zeros(photo.cracks.shape, bool), 0
+    for streak in streaks:
+        streak.draw(mask := np.zeros(found.shape, np.uint8))
+        astray += not mask[photo.cracks].any()
+        found |= mask.view(bool)
+    both, either = np.count_nonzero(found & photo.cracks), np.count_nonzero(found | photo.cracks)
+    return {"both": both, "either": either, "noticed": both > 0, "cracked": 1, "astray": astray}
 
 
 def _sound_areas(photo: Photo) -> Iterator[Pixels]:

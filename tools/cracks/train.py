@@ -4,25 +4,24 @@ from collections import Counter
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 import torch
 import typer
-from lessons import MCS_CROPS, Lessons, hard_cases
+from lessons import MCS_CROPS, Lessons
 from network import CrackNet, export
 from numpy.typing import NDArray
 from photos import FOLDS, Photo, load_photos
-from scores import Tally, describe, tally
+from scores import best_limits, describe, pooled, tally
 from torch import Tensor
 from torch.nn import functional
 
-from marble_line.vision.cracks import LOG_LEVELS, SHIPPED, padded
+from marble_line.vision.crack_network import LOG_LEVELS, SHIPPED, padded
 from marble_line.vision.findings import Pixels
 
-STEPS, FINISHING_STEPS = 6000, 800
-REVIEW_EVERY = 1200  # steps between searches for the network's mistakes
+STEPS = 6000
+REVIEW_EVERY = 1500  # steps between searches for the network's mistakes
 
 app = typer.Typer(help=__doc__, add_completion=False)
 
@@ -34,43 +33,32 @@ def ship(data: Path) -> None:
 
 
 @app.command()
-def measure(data: Path) -> None:
-    """Judge each fold of the photos with a model that was trained on the others."""
-    photos = load_photos(data)
-    counts: Tally = Counter()
-    with TemporaryDirectory() as folder:
-        for fold in range(FOLDS):
-            model = Path(folder) / f"{fold}.onnx"
+def measure(data: Path, models: Path) -> None:
+    """Judge each fold with a model trained on the others. Those in MODELS are not trained again."""
+    photos, folds = load_photos(data), []
+    for fold in range(FOLDS):
+        if not (model := models / f"{fold}.onnx").exists():
             export(train([photo for photo in photos if photo.fold != fold]), model)
-            counts.update(tally((photo for photo in photos if photo.fold == fold), model))
-    print(*describe(counts), sep="\n")
+        folds.append(tally((photo for photo in photos if photo.fold == fold), model))
+    apart = (fold[best_limits([f for f in folds if f is not fold])] for fold in folds)
+    print("With limits chosen on the other folds:", *describe(sum(apart, Counter())), sep="\n")
+    limits = best_limits(folds)
+    print(f"With the best on all folds, {limits}:", *describe(pooled(folds, limits)), sep="\n")
 
 
 def train(photos: list[Photo]) -> CrackNet:
     torch.manual_seed(0)
     network = CrackNet().to(memory_format=torch.channels_last)
-    learn(network, Lessons(photos, np.random.default_rng(0)), STEPS, pace=1.0)
-    finish(network, photos)
-    return network
-
-
-def finish(network: CrackNet, photos: list[Photo]) -> None:
-    """A short, gentler course that adds the hard cases."""
-    lessons = Lessons([*photos, *hard_cases(photos)], np.random.default_rng(1))
-    lessons.note_mistakes(partial(logits_so_far, network.eval()))
-    learn(network.train(), lessons, FINISHING_STEPS, pace=0.25)
-
-
-def learn(network: CrackNet, lessons: Lessons, steps: int, pace: float) -> None:
+    lessons = Lessons(photos, np.random.default_rng(0))
     matrices = [weights for weights in network.parameters() if weights.ndim == 2]
     others = [weights for weights in network.parameters() if weights.ndim != 2]
     optimisers = [
-        torch.optim.Muon(matrices, lr=0.02 * pace, weight_decay=0.03),
-        torch.optim.AdamW(others, lr=0.006 * pace, weight_decay=0.0, fused=True),
+        torch.optim.Muon(matrices, lr=0.02, weight_decay=0.03),
+        torch.optim.AdamW(others, lr=0.006, weight_decay=0.0, fused=True),
     ]
-    schedules = [torch.optim.lr_scheduler.LinearLR(each, 1.0, 0.0, steps) for each in optimisers]
-    for step, batch in enumerate(islice(lessons.batches(), steps), start=1):
-        if step % REVIEW_EVERY == 0 and step < steps:
+    schedules = [torch.optim.lr_scheduler.LinearLR(each, 1.0, 0.0, STEPS) for each in optimisers]
+    for step, batch in enumerate(islice(lessons.batches(), STEPS), start=1):
+        if step % REVIEW_EVERY == 0 and step < STEPS:
             lessons.note_mistakes(partial(logits_so_far, network.eval()))
             network.train()
         images, masks = map(torch.from_numpy, batch)
@@ -81,6 +69,7 @@ def learn(network: CrackNet, lessons: Lessons, steps: int, pace: float) -> None:
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         for part in (*optimisers, *schedules):
             part.step()
+    return network
 
 
 @torch.no_grad()

@@ -1,65 +1,114 @@
-"""Find cracks with a small network that has learnt to leave veins alone.
-
-`cracks.onnx` is made by `tools/cracks/train.py`; `cracks.txt` credits the photos behind it.
-"""
+"""Find cracks among the streaks that the network marks, by their length, course and darkness."""
 
 from collections.abc import Iterator
-from functools import cache
-from itertools import product
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
+from marble_line.vision.crack_network import SHIPPED, crack_logits, second_look
 from marble_line.vision.findings import Crack, Pixels
 
-SHIPPED = Path(__file__).with_name("cracks.onnx")
-
-LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 16) / 160)
-BORDER = 8  # pixels that the network reads beyond the area that it judges
-STRIDE = 16  # that area's sides are a multiple of this
-TILE, OVERLAP = 2048, 96  # bounds the memory that a large photo takes
-
-# Logits. A crack is followed through FAINT pixels, and its mask is the LIKELY ones and its spine.
+# Logits. A streak is followed through FAINT pixels, and its mask is the LIKELY ones and its spine.
 FAINT, LIKELY, STRONG, CERTAIN = -1.0, 0.0, 2.0, 4.0
-EVIDENCE = 270.0  # what a crack's logits must add up to, counted from STRONG to CERTAIN
-GAP = 8  # pixels between pieces that still count as one crack
+SUSPICIOUS = 60.0  # what a streak's logits must add up to, counted from LIKELY to STRONG
+GAP = 8  # pixels between pieces that still count as one streak
 SPINE_WIDTH = 6  # pixels; as the public sets draw a hairline
+SAWN = 0.01  # a streak that bends less is a saw mark, unless it is as dark as GAPING
+DARK, GAPING = 0.04, 0.2
+
+
+@dataclass(frozen=True)
+class Streak:
+    corner: NDArray  # x and y of the top left of `likely`
+    likely: NDArray[np.bool_]
+    spine: NDArray  # x and y of each point, in squares of four pixels
+    length: float  # pixels, each counted by how sure the network is
+    area: float  # likewise
+    bend: float  # its spread across its own axis, over that along it
+    darkness: float  # as a share of the light beside it
+
+    def draw(self, mask: Pixels) -> None:
+        (left, top), (rows, columns) = self.corner, self.likely.shape
+        box = mask[top : top + rows, left : left + columns]
+        box |= self.likely[: len(box), : box.shape[1]]
+        cv2.polylines(
+            mask, [4 * self.spine.astype(np.int32) + 1], False, (1,), SPINE_WIDTH, shift=1
+        )
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A crack is a long streak, or a broad and dark one. A stain is broad, but not dark."""
+
+    length: float = 210.0
+    area: float = 600.0
+
+    def passes(self, streak: Streak) -> bool:
+        if streak.darkness >= GAPING:
+            return streak.area >= self.area / 4 or streak.length >= self.length
+        if streak.bend < SAWN:
+            return False
+        return streak.length >= self.length or (streak.area >= self.area and streak.darkness > DARK)
 
 
 def find_cracks(
-    rgb: Pixels, metres_per_pixel: float = 0.0, model: Path = SHIPPED
+    rgb: Pixels, metres_per_pixel: float = 0.0
 ) -> tuple[tuple[Crack, ...], NDArray[np.bool_]]:
     """The cracks, longest first, and a mask of them."""
-    logits = crack_logits(rgb, model)
-    cracks, mask = [], np.zeros((2 * len(logits), 2 * logits.shape[1]), np.uint8)
-    for (left, top), region in _suspects(logits):
-        rows, columns = region.shape
-        within = np.where(region, logits[top : top + rows, left : left + columns], FAINT)
-        path = (_spine(region, within) + np.array([left, top])) * 2
-        cracks.append(_describe(path + 0.5, metres_per_pixel))
-        likely = cv2.resize(within, None, fx=2, fy=2) > LIKELY
-        mask[2 * top : 2 * (top + rows), 2 * left : 2 * (left + columns)] |= likely
-        cv2.polylines(mask, [2 * path.astype(np.int32) + 1], False, (1,), SPINE_WIDTH, shift=1)
+    cracks, mask = [], np.zeros(rgb.shape[:2], np.uint8)
+    for streak in filter(Limits().passes, find_streaks(rgb)):
+        cracks.append(_describe(2 * streak.spine + 0.5, metres_per_pixel))
+        streak.draw(mask)
     cracks.sort(key=lambda crack: -crack.length_pixels)
-    return tuple(cracks), mask[: len(rgb), : rgb.shape[1]].view(bool)
+    return tuple(cracks), mask.view(bool)
 
 
-def _suspects(logits: NDArray[np.float32]) -> Iterator[tuple[tuple[int, int], NDArray[np.bool_]]]:
-    """The top left corner and the shape of each faint streak that has strong pixels in it."""
+def find_streaks(rgb: Pixels, model: Path = SHIPPED) -> list[Streak]:
+    """All that may be a crack. Only a slab with some gets the slower second look."""
+    logits = crack_logits(rgb, model)
+    if not next(_suspects(logits), None):
+        return []
+    logits = second_look(rgb, logits, model)
+    # The darkest level near each place, so that a spine need not hit a hairline exactly.
+    darkest = cv2.erode(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.ones((5, 5), np.uint8))[::2, ::2]
+    darkness = 1 - (darkest + np.float32(16)) / (cv2.blur(darkest, (21, 21)) + np.float32(16))
+    return [_measure(corner, within, darkness) for corner, within in _suspects(logits)]
+
+
+def _suspects(logits: NDArray[np.float32]) -> Iterator[tuple[NDArray, NDArray[np.float32]]]:
+    """The top left corner of each streak's box, and the logits in it: NaN outside the streak."""
     bridge = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP // 2 + 1,) * 2)
     joined = cv2.dilate((logits > FAINT).view(np.uint8), bridge)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
-    strong = logits > STRONG
-    evidence = np.bincount(labels[strong], np.minimum(logits[strong], CERTAIN) - STRONG)
-    for label in np.flatnonzero(evidence >= EVIDENCE):
+    likely = logits > LIKELY
+    evidence = np.bincount(labels[likely], np.minimum(logits[likely], STRONG) - LIKELY)
+    for label in np.flatnonzero(evidence >= SUSPICIOUS):
         left, top, columns, rows, _ = boxes[label]
-        yield (left, top), labels[top : top + rows, left : left + columns] == label
+        box = np.s_[top : top + rows, left : left + columns]
+        yield boxes[label, :2], np.where(labels[box] == label, logits[box], np.float32("nan"))
+
+
+def _measure(corner: NDArray, within: NDArray[np.float32], darkness: NDArray) -> Streak:
+    logits = np.nan_to_num(within, nan=FAINT)
+    path = _spine(~np.isnan(within), logits)
+    steps = 2 * np.hypot(*np.diff(path, axis=0, prepend=path[:1]).T)
+    along, across = np.linalg.svd(path - path.mean(axis=0), compute_uv=False)
+    x, y = path.T
+    return Streak(
+        corner=2 * corner,
+        likely=cv2.resize(logits, None, fx=2, fy=2) > LIKELY,
+        spine=path + corner,
+        length=float(steps @ np.interp(logits[y, x], (FAINT, STRONG), (0, 1))),
+        area=4 * float(np.interp(logits, (STRONG, CERTAIN), (0, 1)).sum()),
+        bend=float(across / along),
+        darkness=float(darkness[y + corner[1], x + corner[0]].mean()),
+    )
 
 
 def _spine(region: NDArray[np.bool_], logits: NDArray[np.float32]) -> NDArray:
@@ -87,34 +136,3 @@ def _describe(path: NDArray, metres_per_pixel: float) -> Crack:
     pixels = cv2.arcLength(corners, closed=False)
     x, y = path[len(path) // 2].tolist()
     return Crack(x, y, pixels * metres_per_pixel, pixels, tuple(corners.ravel().tolist()))
-
-
-@cache
-def _network(path: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-
-
-def crack_logits(rgb: Pixels, model: Path = SHIPPED) -> NDArray[np.float32]:
-    """The log odds of a crack, for each square of four pixels."""
-    network = _network(model, cv2.getNumThreads())
-    height, width, _ = rgb.shape
-    planes = np.stack(cv2.split(padded(rgb)))
-    rows, columns = (side - 2 * BORDER for side in planes.shape[1:])
-    logits = np.empty((rows // 2, columns // 2), np.float32)
-    for y, x in product(range(0, rows, TILE), range(0, columns, TILE)):
-        top, left = max(y - OVERLAP, 0), max(x - OVERLAP, 0)
-        reach = TILE + OVERLAP + 2 * BORDER
-        tile = planes[:, top : y + reach, left : x + reach]
-        image = cv2.LUT(tile.reshape(-1, tile.shape[2]), LOG_LEVELS).reshape(1, *tile.shape)
-        judged = network.run(None, {"image": image})[0][0, 0, (y - top) // 2 :, (x - left) // 2 :]
-        logits[y // 2 :, x // 2 :][: len(judged), : judged.shape[1]] = judged
-    return logits[: (height + 1) // 2, : (width + 1) // 2]
-
-
-def padded(rgb: Pixels) -> Pixels:
-    """The picture, mirrored outwards to a size that the network takes."""
-    below, beside = (BORDER + -side % STRIDE for side in rgb.shape[:2])
-    return np.asarray(cv2.copyMakeBorder(rgb, BORDER, below, BORDER, beside, cv2.BORDER_REFLECT))

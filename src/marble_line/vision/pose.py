@@ -35,3 +35,8 @@ def turn(image: np.ndarray, pose: tuple[bool, bool, bool]) -> np.ndarray:
     if mirror_y or mirror_x:
         image = cv2.flip(image, -1 if mirror_y and mirror_x else int(mirror_x))
     return image
+
+
+def turn_back(image: np.ndarray, pose: tuple[bool, bool, bool]) -> np.ndarray:
+    transpose, mirror_y, mirror_x = pose
+    return turn(image, (True, mirror_x, mirror_y) if transpose else pose)
