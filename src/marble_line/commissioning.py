@@ -62,7 +62,7 @@ def _model(settings: Settings) -> str:
 
 
 def _idle_rules(settings: Settings, grades: tuple[str, ...]) -> Iterator[str]:
-    """No problem in itself, since a rule may be meant for another stone's model."""
+    """Not a failure, since a rule may be meant for another stone's model."""
     for rule in settings.routing:
         if rule.grade and rule.grade.casefold() not in map(str.casefold, grades):
             yield f"the routing rule for '{rule.grade}' fits none, {suggest(rule.grade, grades)}"
