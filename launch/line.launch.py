@@ -3,7 +3,10 @@
 from pathlib import Path
 from tempfile import mkdtemp
 
+from marble_line.errors import UsageError
 from marble_line.ros.launching import description, given, processes
+from marble_line.ros.runtime import NODES
+from marble_line.schema import suggest
 from marble_line.sim.beside import prepare_line
 
 ARGUMENTS = {
@@ -16,6 +19,10 @@ ARGUMENTS = {
 
 
 def start(context):
+    elsewhere = (given(context, "elsewhere", str) or "").replace(",", " ").split()
+    for name in elsewhere:
+        if name not in NODES:
+            raise UsageError(f"elsewhere:={name}: no such node; {suggest(name, NODES)}")
     nodes, parameters = prepare_line(
         given(context, "config", Path),
         given(context, "record", Path),
@@ -23,7 +30,6 @@ def start(context):
         Path(mkdtemp(prefix="marble-line-")),
         print,
     )
-    elsewhere = (given(context, "elsewhere", str) or "").replace(",", " ").split()
     return processes(context, [name for name in nodes if name not in elsewhere], parameters)
 
 

@@ -1,11 +1,14 @@
 """The shipped launch files, under upstream's launch and launch_pytest."""
 
 import json
+import runpy
 from pathlib import Path
 
 import pytest
 from support.launches import including, launch_pytest
 from support.shifts import assert_sound, query
+
+from marble_line.errors import UsageError
 
 
 @launch_pytest.fixture
@@ -41,3 +44,13 @@ def test_the_real_line_comes_up_stopped_and_ready(exits, observer):
     assert states[-1].state == LineState.STOPPED
     yield
     assert set(exits.codes.values()) == {0}
+
+
+def test_a_misspelt_node_is_not_started_on_both_machines():
+    from launch import LaunchContext
+
+    context = LaunchContext()
+    context.launch_configurations["elsewhere"] = "camera,clasifier"
+    start = runpy.run_path(str(Path(__file__).parents[2] / "launch/line.launch.py"))["start"]
+    with pytest.raises(UsageError, match="did you mean 'classifier'"):
+        start(context)
