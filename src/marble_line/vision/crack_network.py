@@ -22,7 +22,7 @@ BORDER = 8  # pixels that the network reads beyond the area that it judges
 STRIDE = 16  # that area's sides are a multiple of this
 TILE, OVERLAP = 2048, 96  # bounds the memory that a large photo takes
 
-_OTHER_POSES = list(product((True, False), repeat=3))[:-1]
+_OTHER_POSES = list(product((True, False), (True, False), (True, False)))[:-1]
 _SECOND_LOOK_PIXELS = 4_000_000  # bounds its time
 
 
