@@ -88,7 +88,7 @@ def draw_vein(image: Plane, rng: Generator) -> None:
 
 
 def draw_stain(image: Plane, rng: Generator) -> None:
-    """Blots with soft edges, mostly of rust."""
+    """Blots with soft edges, from red rust to yellow."""
     coarse, fine = (
         cv2.resize(
             rng.standard_normal((cells, cells), np.float32),
@@ -98,7 +98,8 @@ def draw_stain(image: Plane, rng: Generator) -> None:
         for cells in (rng.integers(3, 7), 16)
     )
     blots = expit((coarse + fine * rng.uniform(0.1, 0.35) - 0.8) * rng.uniform(2, 8))
-    _add(image, blots * -ratio(rng, 0.05, 0.35), rng.uniform(-1.6, 0.2))
+    absorbed = np.float32([rng.uniform(-0.2, 0.5), rng.uniform(0, 0.6), 1])
+    image -= blots[..., None] * absorbed * ratio(rng, 0.08, 0.8)
 
 
 def ratio(rng: Generator, least: float, most: float) -> float:

@@ -113,7 +113,7 @@ class Lessons:
         photo, cracks, mistakes = subject.photo, subject.cracks, subject.mistakes
         if len(cracks) and rng.random() < on_crack:
             centre = cracks[rng.integers(len(cracks))]
-        elif len(mistakes) and rng.random() < 0.5:
+        elif len(mistakes) and rng.random() < 0.3:
             centre = mistakes[rng.integers(len(mistakes))]
         else:
             centre = rng.uniform(0, photo.cracks.shape)

@@ -24,7 +24,7 @@ class Layer(nn.Module):
 
     def convolve(self, features: Tensor) -> Tensor:
         kernels = self.matrix.view(self.shape).permute(0, 3, 1, 2)
-        return functional.conv2d(features, kernels, stride=self.stride, padding=1)
+        return functional.conv2d(features, kernels, stride=self.stride, padding=self.shape[1] // 2)
 
     def forward(self, features: Tensor) -> Tensor:
         return self.norm(self.convolve(features)).relu_()
@@ -55,14 +55,15 @@ class CrackNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = Contrast(16)
+        self.fine = Contrast(32)
         self.broad = Contrast(32)
-        self.down4 = nn.Sequential(Layer(16, 32, 2), Layer(32, 32))
+        self.down4 = nn.Sequential(Layer(32, 32, 2), Layer(32, 32))
         self.down8 = Layer(32, 32, 2)
         self.mix8 = Layer(32, 32)
         self.down16 = nn.Sequential(Layer(32, 32, 2), Layer(32, 32), Layer(32, 32))
         self.up8 = Layer(32, 32)
         self.up4 = Layer(32, 16)
+        self.across2 = Layer(32, 16, size=1)
         self.up2 = Layer(16, 16)
         self.logits = nn.Conv2d(16, 1, 1)
         nn.init.constant_(self.logits.bias, -3.0)
@@ -73,7 +74,7 @@ class CrackNet(nn.Module):
         eighth = self.mix8(self.down8(quarter) + self.broad(functional.avg_pool2d(image, 4)))
         eighth = self.up8(eighth + doubled(self.down16(eighth)))
         quarter = self.up4(quarter + doubled(eighth))
-        return self.logits(self.up2(half + doubled(quarter)))
+        return self.logits(self.up2(self.across2(half) + doubled(quarter)))
 
 
 def export(network: CrackNet, path: Path) -> None:

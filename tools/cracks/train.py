@@ -20,8 +20,8 @@ from torch.nn import functional
 from marble_line.vision.crack_network import LOG_LEVELS, SHIPPED, padded
 from marble_line.vision.findings import Pixels
 
-STEPS = 6000
-REVIEW_EVERY = 1500  # steps between searches for the network's mistakes
+STEPS = 7000
+REVIEW_EVERY = 3500  # steps between searches for the network's mistakes
 
 app = typer.Typer(help=__doc__, add_completion=False)
 

@@ -46,8 +46,8 @@ class Streak:
 class Limits:
     """A crack is a long streak, or a broad and dark one. A stain is broad, but not dark."""
 
-    length: float = 210.0
-    area: float = 600.0
+    length: float = 240.0
+    area: float = 300.0
 
     def passes(self, streak: Streak) -> bool:
         if streak.darkness >= GAPING:
