@@ -19,13 +19,14 @@ from marble_line.sim.prepare import Wishes, prepare
 
 
 def through_the_line(model, count, folder):
-    """Each fed tile's scores, by its name."""
+    """Each fed tile's scores, by its name. Prints how many got each status."""
     model.save(folder / "model.marble")
     wishes = Wishes(folder, images=data() / "ddom", model=folder / "model.marble", slabs=count)
     settings, plan = prepare(wishes)
     OfflineLine(settings, plan).run()
     with reading(folder / "record") as database:
         scores = dict(map(tuple, database.execute("SELECT id, scores FROM slabs")))
+        print(dict(map(tuple, database.execute("SELECT status, count(*) FROM slabs GROUP BY 1"))))
     return {row["source"]: json.loads(scores[row["id"]] or "{}") for row in plan.rows()}
 
 
