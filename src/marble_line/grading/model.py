@@ -17,6 +17,7 @@ from marble_line.grading.grader import Grader
 from marble_line.grading.memory import Memory
 from marble_line.grading.model_file import ModelError
 from marble_line.grading.preparation import BadImage, pixel_digest, prepare, resize
+from marble_line.vision.threads import one_blas_thread
 
 _SAME_RESOLUTION = 0.01  # relative
 _MAX_ENLARGEMENT = 2.0  # beyond it, the detail that the model learnt from is not in the photo
@@ -84,7 +85,8 @@ class Model:
             slab, misgiving = self.as_taught(rgb, metres_per_pixel, cut)
         except BadImage as error:
             return Grade("bad_image", reason=str(error))
-        return self.judge(self.measure(slab), misgiving)
+        with one_blas_thread():
+            return self.judge(self.measure(slab), misgiving)
 
     def judge(self, features: np.ndarray, misgiving: str = "") -> Grade:
         """Grade a slab that is measured already. Any `misgiving` makes it `unsure`."""

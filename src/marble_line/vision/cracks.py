@@ -57,6 +57,9 @@ class Limits:
         return streak.length >= self.length or (streak.area >= self.area and streak.darkness > DARK)
 
 
+NEAR_MISS = Limits(length=150, area=200)
+
+
 def find_cracks(
     rgb: Pixels, metres_per_pixel: float = 0.0
 ) -> tuple[tuple[Crack, ...], NDArray[np.bool_]]:
@@ -70,15 +73,21 @@ def find_cracks(
 
 
 def find_streaks(rgb: Pixels, model: Path = SHIPPED) -> list[Streak]:
-    """All that may be a crack. Only a slab with some gets the slower second look."""
+    """All that may be a crack. Only a slab with at least a near miss gets the second look."""
     logits = crack_logits(rgb, model)
-    if not next(_suspects(logits), None):
+    streaks = _streaks(rgb, logits)
+    if any(map(NEAR_MISS.passes, streaks)):
+        return _streaks(rgb, second_look(rgb, logits, model))
+    return streaks
+
+
+def _streaks(rgb: Pixels, logits: NDArray[np.float32]) -> list[Streak]:
+    if not (suspects := list(_suspects(logits))):
         return []
-    logits = second_look(rgb, logits, model)
     # The darkest level near each place, so that a spine need not hit a hairline exactly.
     darkest = cv2.erode(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.ones((5, 5), np.uint8))[::2, ::2]
     darkness = 1 - (darkest + np.float32(16)) / (cv2.blur(darkest, (21, 21)) + np.float32(16))
-    return [_measure(corner, within, darkness) for corner, within in _suspects(logits)]
+    return [_measure(corner, within, darkness) for corner, within in suspects]
 
 
 def _suspects(logits: NDArray[np.float32]) -> Iterator[tuple[NDArray, NDArray[np.float32]]]:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
 
 import cv2
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -16,6 +19,14 @@ PIXELS_PER_THREAD = 200_000
 def thread_count(pixels: int) -> int:
     """How many threads an image of this size deserves."""
     return max(1, min(cv2.getNumThreads(), pixels // PIXELS_PER_THREAD))
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """Small matrices gain nothing from more, and idle ones spin on the cores that others need."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
+_libraries = cache(ThreadpoolController)
 
 
 def spread(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
