@@ -38,7 +38,11 @@ class ModelGrader:
             cut=False,
         )
         status = Status[result.status.upper()]
-        found = None if status == Status.BAD_IMAGE else inspect(slab.image, slab.metres_per_pixel)
+        found = (
+            None
+            if status == Status.BAD_IMAGE
+            else inspect(slab.image, slab.metres_per_pixel, slab.chips)
+        )
         return SlabGrade(
             stamp=slab.stamp,
             slab_id=slab.slab_id,

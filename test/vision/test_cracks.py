@@ -5,12 +5,13 @@ from PIL import Image
 from support.camera_scenes import CREAM, frame_of, plain
 
 from marble_line.images import find_images, read_image
-from marble_line.sim.optics import Lying
+from marble_line.sim.optics import Lying, Notch
 from marble_line.sim.stone import GRADES, add_crack, synthetic_slab
 from marble_line.vision import crack_network
 from marble_line.vision.crack_network import crack_logits
 from marble_line.vision.cracks import find_cracks
 from marble_line.vision.cutout import cut_out
+from marble_line.vision.inspection import inspect_photo
 
 
 def test_a_crack_has_its_length_place_and_mask():
@@ -76,8 +77,8 @@ def test_a_stain_is_no_crack(colour):
     assert find_cracks(np.uint8(CREAM + blot * (np.array(colour) - CREAM)))[0] == ()
 
 
-@pytest.mark.parametrize(("change", "count"), [(-130, 1), (-18, 0), (18, 0)])
-def test_a_dead_straight_line_is_a_saw_mark_unless_it_gapes(change, count):
+@pytest.mark.parametrize(("change", "count"), [(-130, 1), (-45, 1), (-18, 0), (18, 0)])
+def test_a_dead_straight_line_is_a_saw_mark_unless_it_is_dark(change, count):
     line = cv2.line(np.zeros(CREAM.shape[:2], np.uint8), (40, 30), (560, 350), 255, 1, cv2.LINE_AA)
     rgb = np.clip(CREAM + line[..., None] / 255 * change, 0, 255).astype(np.uint8)
     assert len(find_cracks(rgb)[0]) == count
@@ -87,3 +88,13 @@ def test_a_short_crack_that_gapes_is_found():
     corners = np.array([[200, 200], [218, 207], [231, 203], [255, 215]])
     rgb = cv2.polylines(CREAM.copy(), [corners], False, (80, 75, 70), 1, cv2.LINE_AA)
     assert len(find_cracks(rgb)[0]) == 1
+
+
+@pytest.mark.parametrize("scale", [0.001, 0.0004])
+@pytest.mark.parametrize(
+    "notch", [Notch(0.08, 0.15, 0.008), Notch(0, 0.15, 0.02), Notch(0.2, 0.15, 0.025)]
+)
+def test_a_chip_is_not_also_a_crack(notch, scale):
+    slab = Lying(synthetic_slab("extra", (300, 400), 0), 0.4, 0.3, chips=(notch,))
+    found = inspect_photo(frame_of(slab, scale=scale), scale)
+    assert (len(found.chips), found.face.cracks) == (1, ())

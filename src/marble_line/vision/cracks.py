@@ -1,6 +1,6 @@
 """Find cracks among the streaks that the network marks, by their length, course and darkness."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,15 +12,15 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 from marble_line.vision.crack_network import SHIPPED, crack_logits, second_look
-from marble_line.vision.findings import Crack, Pixels
+from marble_line.vision.findings import Chip, Crack, Pixels
 
 # Logits. A streak is followed through FAINT pixels, and its mask is the LIKELY ones and its spine.
 FAINT, LIKELY, STRONG, CERTAIN = -1.0, 0.0, 2.0, 4.0
 SUSPICIOUS = 60.0  # what a streak's logits must add up to, counted from LIKELY to STRONG
 GAP = 8  # pixels between pieces that still count as one streak
 SPINE_WIDTH = 6  # pixels; as the public sets draw a hairline
-SAWN = 0.01  # a streak that bends less is a saw mark, unless it is as dark as GAPING
-DARK, GAPING = 0.04, 0.2
+SAWN = 0.01  # a streak that bends less is a saw mark, unless it is darker than SHALLOW
+DARK, SHALLOW, GAPING = 0.04, 0.08, 0.2
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Streak:
     area: float  # likewise
     bend: float  # its spread across its own axis, over that along it
     darkness: float  # as a share of the light beside it
+
+    def lies_in(self, chip: Chip, metres_per_pixel: float) -> bool:
+        reach = np.hypot(chip.length, chip.depth) / 2 / metres_per_pixel + 2 * GAP
+        return bool(np.hypot(*(2 * self.spine - (chip.x, chip.y)).T).max() <= reach)
 
     def draw(self, mask: Pixels) -> None:
         (left, top), (rows, columns) = self.corner, self.likely.shape
@@ -52,7 +56,7 @@ class Limits:
     def passes(self, streak: Streak) -> bool:
         if streak.darkness >= GAPING:
             return streak.area >= self.area / 4 or streak.length >= self.length
-        if streak.bend < SAWN:
+        if streak.bend < SAWN and streak.darkness < SHALLOW:
             return False
         return streak.length >= self.length or (streak.area >= self.area and streak.darkness > DARK)
 
@@ -61,11 +65,13 @@ NEAR_MISS = Limits(length=150, area=200)
 
 
 def find_cracks(
-    rgb: Pixels, metres_per_pixel: float = 0.0
+    rgb: Pixels, metres_per_pixel: float = 0.0, chips: Sequence[Chip] = ()
 ) -> tuple[tuple[Crack, ...], NDArray[np.bool_]]:
-    """The cracks, longest first, and a mask of them."""
+    """The cracks, longest first, and a mask of them. The dark edge of a chip is no crack."""
     cracks, mask = [], np.zeros(rgb.shape[:2], np.uint8)
     for streak in filter(Limits().passes, find_streaks(rgb)):
+        if metres_per_pixel and any(streak.lies_in(chip, metres_per_pixel) for chip in chips):
+            continue
         cracks.append(_describe(2 * streak.spine + 0.5, metres_per_pixel))
         streak.draw(mask)
     cracks.sort(key=lambda crack: -crack.length_pixels)

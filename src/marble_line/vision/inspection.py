@@ -1,5 +1,6 @@
 """Everything that is read from a slab's face, apart from its grade."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -15,10 +16,10 @@ from marble_line.vision.shade import ground_colour
 Defect = TypeVar("Defect", Crack, Chip)
 
 
-def inspect(rgb: Pixels, metres_per_pixel: float = 0.0) -> Findings:
+def inspect(rgb: Pixels, metres_per_pixel: float = 0.0, chips: Sequence[Chip] = ()) -> Findings:
     """Shade, cracks and likeness of a slab that is already cut from the belt."""
     lab = ground_colour(rgb)
-    cracks, mask = find_cracks(rgb, metres_per_pixel)
+    cracks, mask = find_cracks(rgb, metres_per_pixel, chips)
     return Findings(lab, cracks, tuple(signature(rgb, lab).tolist()), mask)
 
 
@@ -46,10 +47,10 @@ def inspect_photo(rgb: Pixels, metres_per_pixel: float = 0.0) -> PhotoFindings:
         x, y = in_photo(defect.x, defect.y)
         return replace(defect, x=x, y=y)
 
-    found = inspect(pixels, metres_per_pixel)
+    whole = bool(metres_per_pixel) and is_within(outline.corners, rgb)
+    chips = find_chips(pixels, outline, metres_per_pixel) if whole else ()
+    found = inspect(pixels, metres_per_pixel, chips)
     cracks = tuple(replace(moved(crack), path=in_photo(*crack.path)) for crack in found.cracks)
     found = replace(found, cracks=cracks, crack_mask=face.put_back(found.crack_mask, rgb.shape))
-    if not (metres_per_pixel and is_within(outline.corners, rgb)):
-        return PhotoFindings(found)
-    chips = tuple(map(moved, find_chips(pixels, outline, metres_per_pixel)))
-    return PhotoFindings(found, measure(outline, metres_per_pixel), chips)
+    size = measure(outline, metres_per_pixel) if whole else None
+    return PhotoFindings(found, size, tuple(map(moved, chips)))
