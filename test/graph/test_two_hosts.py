@@ -19,7 +19,7 @@ pytestmark = [
 
 
 def ip(*words):
-    subprocess.run(["ip", *words], check=True, capture_output=True)
+    return subprocess.run(["ip", *words], check=True, capture_output=True).stdout
 
 
 def on(host, peer):
@@ -39,6 +39,10 @@ def hosts():
         ip("-n", name, "address", "add", f"10.77.0.{number}/24", "dev", "cable")
         ip("-n", name, "link", "set", "lo", "up")
         ip("-n", name, "link", "set", "cable", "up")
+    # Fast DDS lists the interfaces once, and a new one takes up to a second to count as running.
+    wait_until(
+        lambda: all(b"state UP" in ip("-n", each, "link", "show", "cable") for each in names)
+    )
     yield names
     for name in names:
         ip("netns", "delete", name)
