@@ -14,7 +14,7 @@ from marble_line.devices.factory import open_device
 from marble_line.devices.protocols import Camera, Device, DeviceError, Sensors
 from marble_line.devices.settings import ROS_BACKENDS, Devices
 from marble_line.errors import MarbleLineError, UsageError
-from marble_line.line import layout
+from marble_line.line import layout, routing
 from marble_line.schema import suggest
 from marble_line.settings import Settings
 from marble_line.vision.calibration import Calibration
@@ -63,9 +63,8 @@ def _model(settings: Settings) -> str:
 
 def _idle_rules(settings: Settings, grades: tuple[str, ...]) -> Iterator[str]:
     """Not a failure, since a rule may be meant for another stone's model."""
-    for rule in settings.routing:
-        if rule.grade and rule.grade.casefold() not in map(str.casefold, grades):
-            yield f"the routing rule for '{rule.grade}' fits none, {suggest(rule.grade, grades)}"
+    for named in routing.unknown_grades(settings, grades):
+        yield f"the routing rule for '{named}' fits none, {suggest(named, grades)}"
 
 
 def _device(kind: str, devices: Devices, namespace: str) -> str:

@@ -76,12 +76,17 @@ def route(grade: SlabGrade, settings: LineSettings) -> Decision:
 
 def _misspelling(grade: SlabGrade, settings: LineSettings) -> str:
     """A rule's grade that is nearly this slab's. One unlike any may be for another model."""
-    known = {name.casefold(): name for name in grade.grades}
-    for rule in settings.routing:
-        likest = get_close_matches(rule.grade.casefold(), known, n=1, cutoff=0.7)
-        if rule.grade.casefold() not in known and likest == [grade.grade.casefold()]:
-            return rule.grade
+    known = [name.casefold() for name in grade.grades]
+    for named in unknown_grades(settings, grade.grades):
+        if get_close_matches(named.casefold(), known, n=1, cutoff=0.7) == [grade.grade.casefold()]:
+            return named
     return ""
+
+
+def unknown_grades(settings: LineSettings, grades: tuple[str, ...]) -> list[str]:
+    """The grades that routing rules name, and that a model of these `grades` never gives."""
+    known = {"", *map(str.casefold, grades)}
+    return [rule.grade for rule in settings.routing if rule.grade.casefold() not in known]
 
 
 def _needs_no_grade(rule: Rule, grade: SlabGrade) -> bool:

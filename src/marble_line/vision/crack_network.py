@@ -13,7 +13,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from marble_line.vision.findings import Pixels
-from marble_line.vision.pose import turn, turn_back
+from marble_line.vision.pose import Pose, turn, turn_back
 
 SHIPPED = Path(__file__).with_name("cracks.onnx")
 
@@ -26,13 +26,17 @@ _OTHER_POSES = list(product((True, False), (True, False), (True, False)))[:-1]
 _SECOND_LOOK_PIXELS = 4_000_000  # bounds its time
 
 
+def other_poses(rgb: Pixels) -> list[Pose]:
+    """Those that a second look has time for: none in a very large photo."""
+    return _OTHER_POSES[: _SECOND_LOOK_PIXELS // (rgb.size // 3)]
+
+
 def second_look(rgb: Pixels, logits: NDArray[np.float32], model: Path) -> NDArray[np.float32]:
     """The mean of `logits` and of those in other poses, which differ most where it is in doubt."""
     even = np.asarray(
         cv2.copyMakeBorder(rgb, 0, len(rgb) % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REFLECT)
     )
-    poses = _OTHER_POSES[: _SECOND_LOOK_PIXELS // (even.size // 3)]
-    looks = [turn_back(crack_logits(turn(even, pose), model), pose) for pose in poses]
+    looks = [turn_back(crack_logits(turn(even, pose), model), pose) for pose in other_poses(rgb)]
     return np.mean([logits, *looks], axis=0)
 
 

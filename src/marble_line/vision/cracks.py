@@ -11,7 +11,7 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
-from marble_line.vision.crack_network import SHIPPED, crack_logits, second_look
+from marble_line.vision.crack_network import SHIPPED, crack_logits, other_poses, second_look
 from marble_line.vision.findings import Chip, Crack, Pixels
 
 # Logits. A streak is followed through FAINT pixels, and its mask is the LIKELY ones and its spine.
@@ -81,19 +81,20 @@ def find_cracks(
 def find_streaks(rgb: Pixels, model: Path = SHIPPED) -> list[Streak]:
     """All that may be a crack. Only a slab with at least a near miss gets the second look."""
     logits = crack_logits(rgb, model)
-    streaks = _streaks(rgb, logits)
-    if any(map(NEAR_MISS.passes, streaks)):
-        return _streaks(rgb, second_look(rgb, logits, model))
+    if not (suspects := list(_suspects(logits))):
+        return []
+    darkness = _darkness(rgb)
+    streaks = [_measure(*suspect, darkness) for suspect in suspects]
+    if other_poses(rgb) and any(map(NEAR_MISS.passes, streaks)):
+        suspects = list(_suspects(second_look(rgb, logits, model)))
+        return [_measure(*suspect, darkness) for suspect in suspects]
     return streaks
 
 
-def _streaks(rgb: Pixels, logits: NDArray[np.float32]) -> list[Streak]:
-    if not (suspects := list(_suspects(logits))):
-        return []
+def _darkness(rgb: Pixels) -> NDArray:
     # The darkest level near each place, so that a spine need not hit a hairline exactly.
     darkest = cv2.erode(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.ones((5, 5), np.uint8))[::2, ::2]
-    darkness = 1 - (darkest + np.float32(16)) / (cv2.blur(darkest, (21, 21)) + np.float32(16))
-    return [_measure(corner, within, darkness) for corner, within in suspects]
+    return 1 - (darkest + np.float32(16)) / (cv2.blur(darkest, (21, 21)) + np.float32(16))
 
 
 def _suspects(logits: NDArray[np.float32]) -> Iterator[tuple[NDArray, NDArray[np.float32]]]:

@@ -3,6 +3,9 @@
 import cv2
 import numpy as np
 
+#: Whether to transpose, then mirror top to bottom, then mirror left to right.
+Pose = tuple[bool, bool, bool]
+
 _SKETCH_PIXELS = 160
 
 
@@ -14,8 +17,7 @@ def upright(rgb: np.ndarray) -> np.ndarray:
     return turn(rgb, pose_of(rgb))
 
 
-def pose_of(rgb: np.ndarray) -> tuple[bool, bool, bool]:
-    """Whether to transpose, then mirror top to bottom, then mirror left to right."""
+def pose_of(rgb: np.ndarray) -> Pose:
     height, width, _ = rgb.shape
     shrink = min(1.0, _SKETCH_PIXELS / min(height, width))
     size = round(width * shrink), round(height * shrink)
@@ -28,7 +30,7 @@ def pose_of(rgb: np.ndarray) -> tuple[bool, bool, bool]:
     return transpose, mirror_x != bool(np.vdot(dx, dy) < 0), mirror_x
 
 
-def turn(image: np.ndarray, pose: tuple[bool, bool, bool]) -> np.ndarray:
+def turn(image: np.ndarray, pose: Pose) -> np.ndarray:
     transpose, mirror_y, mirror_x = pose
     if transpose:
         image = cv2.transpose(image)
@@ -37,6 +39,6 @@ def turn(image: np.ndarray, pose: tuple[bool, bool, bool]) -> np.ndarray:
     return image
 
 
-def turn_back(image: np.ndarray, pose: tuple[bool, bool, bool]) -> np.ndarray:
+def turn_back(image: np.ndarray, pose: Pose) -> np.ndarray:
     transpose, mirror_y, mirror_x = pose
     return turn(image, (True, mirror_x, mirror_y) if transpose else pose)
