@@ -59,6 +59,16 @@ foreach(node presence_sensor camera classifier conveyor labeler scanner palletiz
 endforeach()
 if(NOT SKBUILD)
   install_python_command(marble-line bin marble_line)
+
+  # `ros2 launch` runs our launch files under the system's Python, whichever venv is active.
+  execute_process(
+    COMMAND "${python}" -c "import sys; sys.exit(sys.prefix != sys.base_prefix)"
+    RESULT_VARIABLE in_venv)
+  if(in_venv)
+    set(hook "${PROJECT_BINARY_DIR}/venv.dsv")
+    file(WRITE "${hook}" "append-non-duplicate;PYTHONPATH;${Python3_SITELIB}\n")
+    ament_environment_hooks("${hook}")
+  endif()
 endif()
 
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
