@@ -18,12 +18,8 @@ from uv import find_uv_bin
 ROOT = Path(__file__).parents[2]
 UV = find_uv_bin()
 
-#: As rosdep installs them beside stock Jazzy, on Ubuntu 24.04. Its matplotlib, 3.6, has no wheel.
-UBUNTU = (
-    "filelock==3.13.1 jinja2==3.1.2 matplotlib==3.7.3 numpy==1.26.4 openpyxl==3.1.2 pillow==10.2.0 "
-    "pytest==7.4.4 scikit-image==0.22.0 scipy==1.11.4"
-)
-OLDEST = "fastapi==0.115.0 pydantic==2.7.0 scikit-learn==1.6.0 typer==0.26.0"
+#: The oldest release of each library that we allow, among those with a wheel.
+OLDEST = "--resolution lowest-direct --only-binary :all: -r requirements.txt pytest==7.4.4"
 TESTING = "httpx hypothesis mcap-ros2-support pymodbus pyserial pytest-timeout"
 COLCON = "colcon-bash colcon-library-path colcon-recursive-crawl colcon-ros setuptools"
 JAZZY = (
@@ -96,7 +92,9 @@ def jazzy(tmp_path_factory):
     build = f"""
         git clone {ROOT} src/marble-line
         python src/marble-line/tools/requirements.py > requirements.txt
-        {UV} pip install -r requirements.txt {UBUNTU} {OLDEST} {TESTING} {COLCON} {JAZZY}
+        {UV} pip install {OLDEST}
+        {UV} pip freeze > oldest.txt
+        {UV} pip install -c oldest.txt {TESTING} {COLCON} {JAZZY}
         python -m colcon build
     """
     shell(setup + build, folder)
@@ -107,7 +105,14 @@ def test_colcon(jazzy, tmp_path, ros_domain):
     assert_does_the_main_job(jazzy[1], tmp_path)
 
 
-def test_every_test_passes_on_jazzy_with_ubuntus_libraries(jazzy):
+def test_the_systems_python_can_load_what_launch_files_need(jazzy, tmp_path):
+    """Stock `ros2` names that Python in its first line, whichever venv is active."""
+    outside = (jazzy[0] / ".venv/bin/python").resolve()
+    check = "import sys, marble_line.sim.prepare; print(sys.prefix == sys.base_prefix)"
+    assert shell(f"{jazzy[1]} {outside} -c {shlex.quote(check)}", tmp_path) == "True\n"
+
+
+def test_every_test_passes_on_jazzy_with_the_oldest_libraries(jazzy):
     folder, setup = jazzy
     report = shell(f"{setup} python -m pytest -q", folder / "src/marble-line")
     print(report)
