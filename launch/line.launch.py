@@ -1,10 +1,9 @@
 """A real line, one process a node. A node that dies is restarted, and the line waits, held."""
 
 from pathlib import Path
-from tempfile import mkdtemp
 
 from marble_line.errors import UsageError
-from marble_line.ros.launching import description, given, processes
+from marble_line.ros.launching import description, given, processes, scratch
 from marble_line.ros.runtime import NODES
 from marble_line.schema import suggest
 from marble_line.sim.beside import prepare_line
@@ -27,7 +26,7 @@ def start(context):
         given(context, "config", Path),
         given(context, "record", Path),
         given(context, "console", bool),
-        Path(mkdtemp(prefix="marble-line-")),
+        scratch(),
         print,
     )
     return processes(context, [name for name in nodes if name not in elsewhere], parameters)

@@ -4,13 +4,12 @@ It starts no conveyor and no device, and shuts down when the bag is over.
 """
 
 from pathlib import Path
-from tempfile import mkdtemp
 
 from launch.actions import IncludeLaunchDescription
 from pydantic import NonNegativeFloat
 
 from marble_line.bags.playing import NAMESPACE, prepare_replay
-from marble_line.ros.launching import description, given, processes
+from marble_line.ros.launching import description, given, processes, scratch
 
 ARGUMENTS = {
     "bag": (None, "A rosbag2 folder, or an .mcap or .db3 file"),
@@ -25,8 +24,7 @@ ARGUMENTS = {
 def start(context):
     bag, topic = given(context, "bag", Path), given(context, "topic", str) or ""
     rate = given(context, "rate", NonNegativeFloat) or 0
-    scratch = Path(mkdtemp(prefix="marble-line-"))
-    config = prepare_replay(bag, topic, given(context, "model", Path), scratch)
+    config = prepare_replay(bag, topic, given(context, "model", Path), scratch())
     playing = {"bag": str(bag.absolute()), "topic": topic, "rate": str(rate)}
     player = processes(context, ["player"], playing, "player")
 

@@ -2,13 +2,12 @@
 
 import re
 from pathlib import Path
-from tempfile import mkdtemp
 
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from marble_line.files import CONFIG
-from marble_line.ros.launching import description, given
+from marble_line.ros.launching import description, given, scratch
 
 ARGUMENTS = {
     "namespace": ("", "The line's ROS namespace; `replay` for a replay"),
@@ -43,7 +42,7 @@ def rviz(namespace, urdf):
 def rqt(namespace):
     """Its plugins take only full names, so it is given a copy with the namespace in them."""
     shipped = (CONFIG / "line.perspective").read_text(encoding="utf-8")
-    copy = Path(mkdtemp(prefix="marble-line-"), "line.perspective")
+    copy = scratch() / "line.perspective"
     copy.write_text(re.sub(r"(?<=')(?=/(belt|line|slab|view)/)", namespace, shipped))
     arguments = ["--perspective-file", str(copy)]
     return [Node(package="rqt_gui", executable="rqt_gui", arguments=arguments)]

@@ -1,6 +1,9 @@
 """What the launch files share. Only they import this, since it needs upstream's `launch`."""
 
+import atexit
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
@@ -32,6 +35,13 @@ def given(context: Any, name: str, kind: type) -> Any:
         return TypeAdapter(kind).validate_python(text) if text else None
     except ValidationError as error:
         raise UsageError(f"{name}:={text}: {error.errors()[0]['msg']}") from error
+
+
+def scratch() -> Path:
+    """A folder that lasts until the launch is over."""
+    folder = TemporaryDirectory(prefix="marble-line-")
+    atexit.register(folder.cleanup)
+    return Path(folder.name)
 
 
 def processes(
