@@ -1,8 +1,10 @@
-"""The classifier on another host, in network namespaces joined by a cable of their own."""
+"""Nodes on two hosts, in network namespaces joined by a cable of their own."""
 
 import os
 import shutil
 import subprocess
+import sys
+from contextlib import ExitStack
 
 import pytest
 from support.graphs import Processes, needs_ros, wait_until
@@ -46,6 +48,49 @@ def hosts():
     yield names
     for name in names:
         ip("netns", "delete", name)
+
+
+TALKING = """
+import select, sys, rclpy
+from std_msgs.msg import String
+from marble_line.ros.runtime import ros
+with ros():
+    hello = rclpy.create_node(sys.argv[1]).create_publisher(String, "hello", 1)
+    print("up", flush=True)
+    while not select.select([sys.stdin], [], [], 0.1)[0]:
+        hello.publish(String(data=sys.argv[1]))
+"""
+
+#: For long enough that every node has announced itself several times.
+LISTENING = """
+import rclpy
+from std_msgs.msg import String
+rclpy.init()
+node, heard = rclpy.create_node("stranger"), []
+node.create_subscription(String, "hello", lambda message: heard.append(message.data), 9)
+while min(heard.count("opened"), heard.count("invited")) < 30:
+    rclpy.spin_once(node)
+print(*sorted(set(heard)))
+"""
+
+
+def test_on_stock_ros_another_host_finds_only_nodes_that_were_opened_to_it(hosts, ros_domain):
+    def python(host, *settings):
+        stock = ("ROS_DISTRO=jazzy", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET")
+        return ["ip", "netns", "exec", host, "env", *stock, *settings, sys.executable, "-c"]
+
+    nodes = {
+        "by_default": (),
+        "opened": ("ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT",),
+        "invited": ("ROS_STATIC_PEERS=10.77.0.2",),
+    }
+    with ExitStack() as running:
+        for name, settings in nodes.items():
+            command = [*python(hosts[0], *settings), TALKING, name]
+            node = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            assert running.enter_context(node).stdout.readline() == b"up\n"
+        seen = subprocess.check_output([*python(hosts[1]), LISTENING], timeout=120)
+    assert seen.split() == [b"invited", b"opened"]
 
 
 def test_the_belt_holds_while_the_link_is_cut_and_the_run_completes_after(

@@ -16,6 +16,7 @@ from importlib.metadata import version
 import rclpy
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -23,6 +24,7 @@ from rclpy.signals import SignalHandlerOptions
 from marble_line.assembly import STATIONS
 from marble_line.errors import UsageError
 from marble_line.files import CONFIG
+from marble_line.ros import discovery
 from marble_line.ros.node import Endings, LineNode
 
 #: Seconds after which a shutdown that is stuck says where, and ends the process.
@@ -43,8 +45,8 @@ NODES = dict.fromkeys(STATIONS, ("stations", "StationNode")) | {
 
 @contextmanager
 def ros(arguments: Sequence[str] = ()) -> Iterator[None]:
-    """Start rclpy, by default on this machine alone: whoever can reach the line can command it."""
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    """Start rclpy, by default on this machine alone, and with room for large images."""
+    discovery.stay_on_this_machine_by_default()
     os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
     # Jazzy (rclpy 7) has Fast DDS 2, which knows the variable only by its older name.
     product = "FASTRTPS" if version("rclpy").startswith("7.") else "FASTDDS"
@@ -101,6 +103,8 @@ def run(
     watch: Callable[[Mapping[str, LineNode]], None] = lambda _: None,
 ) -> bool:
     """Whether the nodes finished by themselves, and not by a signal. A node's error is raised."""
+    if "conveyor" in names and discovery.is_stock_default():
+        get_logger("conveyor").info(discovery.NARROWED)
     endings: Endings = queue.SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: endings.put(KeyboardInterrupt()))
