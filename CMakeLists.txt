@@ -57,6 +57,7 @@ foreach(node presence_sensor camera classifier conveyor labeler scanner palletiz
              world view recorder player console)
   install_python_command(${node} lib/${PROJECT_NAME} "marble_line.ros ${node}")
 endforeach()
+install_python_command(rqt lib/${PROJECT_NAME} marble_line.ros.rqt)
 if(NOT SKBUILD)
   install_python_command(marble-line bin marble_line)
 

@@ -1,13 +1,13 @@
 """rviz2 and rqt with the shipped layouts, beside a running line, simulation or replay."""
 
-import re
 from pathlib import Path
 
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from marble_line.files import CONFIG
-from marble_line.ros.launching import description, given, scratch
+from marble_line.ros.launching import description, given
+from marble_line.wire.fields import PACKAGE
 
 ARGUMENTS = {
     "namespace": ("", "The line's ROS namespace; `replay` for a replay"),
@@ -40,12 +40,7 @@ def rviz(namespace, urdf):
 
 
 def rqt(namespace):
-    """Its plugins take only full names, so it is given a copy with the namespace in them."""
-    shipped = (CONFIG / "line.perspective").read_text(encoding="utf-8")
-    copy = scratch() / "line.perspective"
-    copy.write_text(re.sub(r"(?<=')(?=/(belt|line|slab|view)/)", namespace, shipped))
-    arguments = ["--perspective-file", str(copy)]
-    return [Node(package="rqt_gui", executable="rqt_gui", arguments=arguments)]
+    return [Node(package=PACKAGE, executable="rqt", namespace=namespace or "/", output="screen")]
 
 
 def start(context):

@@ -21,7 +21,7 @@ _NO_LINE = "no line answers; is it running, in this namespace and ROS_DOMAIN_ID?
 
 
 def operate(request: Request, arguments: list[str]) -> Reply:
-    with _visitor(arguments) as node:
+    with visitor(arguments) as node:
         client: Any = node.create_client(Operate, OPERATE)
         if not client.wait_for_service(PATIENCE):
             raise MarbleLineError(_NO_LINE)
@@ -30,7 +30,7 @@ def operate(request: Request, arguments: list[str]) -> Reply:
 
 
 def line_state(arguments: list[str]) -> LineState:
-    with _visitor(arguments) as node:
+    with visitor(arguments) as node:
         heard: Any = Future()
         topic = TOPICS[LineState]
         node.create_subscription(
@@ -40,7 +40,7 @@ def line_state(arguments: list[str]) -> LineState:
 
 
 @contextmanager
-def _visitor(arguments: list[str]) -> Iterator[Node]:
+def visitor(arguments: list[str]) -> Iterator[Node]:
     with ros(arguments):
         node = Node(f"visitor_{os.getpid()}")
         try:

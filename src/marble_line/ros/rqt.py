@@ -1,0 +1,53 @@
+"""rqt with the shipped layout: `python -m marble_line.ros.rqt [--ros-args ...]`.
+
+Its panels look their topics and services up once, as they open, so this waits for them first.
+"""
+
+import re
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rclpy.node import Node
+
+from marble_line.files import CONFIG
+from marble_line.ros.remote import PATIENCE, visitor
+
+_NAME = re.compile(r"(?<=')/(?:belt|line|slab|view)/\w+")
+
+
+def layout(namespace: str) -> tuple[str, set[str]]:
+    """The perspective for a line in this namespace, and the topics and services that it names."""
+    shipped = (CONFIG / "line.perspective").read_text(encoding="utf-8")
+    prefix = namespace.rstrip("/")
+    names = {prefix + name for name in _NAME.findall(shipped)}
+    return _NAME.sub(rf"{prefix}\g<0>", shipped), names
+
+
+def missing_after(patience: float, node: Node, names: set[str]) -> set[str]:
+    deadline = time.monotonic() + patience
+    while True:
+        found = dict(node.get_topic_names_and_types() + node.get_service_names_and_types())
+        if names <= found.keys() or time.monotonic() > deadline:
+            return names - found.keys()
+        time.sleep(0.1)
+
+
+def main() -> int:
+    from rqt_gui.main import Main
+
+    # rqt's own node joins this one's context, and so knows all that it has discovered.
+    with visitor(sys.argv) as node, TemporaryDirectory(prefix="marble-line-") as folder:
+        perspective, names = layout(node.get_namespace())
+        if missing := missing_after(PATIENCE, node, names):
+            node.get_logger().warning(
+                f"found no {', '.join(sorted(missing))}; open rqt again once the line runs"
+            )
+        file = Path(folder, "line.perspective")
+        file.write_text(perspective, encoding="utf-8")
+        return Main().main(["rqt", "--perspective-file", str(file)])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
