@@ -1,6 +1,7 @@
 """`marble-line sim` and `run`, which compose the graph in one process."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -114,3 +115,17 @@ def test_run_waits_for_an_operator_and_refuses_a_bad_model(
         assert "Alarm 206" in marble_line("status").stdout
         run.send_signal(signal.SIGINT)
         assert run.wait() == 0
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"ROS_DOMAIN_ID": "north"},
+        {"ROS_SECURITY_ENABLE": "true", "ROS_SECURITY_STRATEGY": "Enforce"},
+    ],
+)
+def test_an_environment_in_which_ros_cannot_start_is_named(marble_line, wrong):
+    done = marble_line("status", env=os.environ | wrong)
+    assert done.returncode == 2
+    assert done.stderr.startswith("marble-line: ROS did not start")
+    assert all(name in done.stderr for name in wrong)

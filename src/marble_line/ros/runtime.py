@@ -16,6 +16,7 @@ from importlib.metadata import version
 import rclpy
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -53,11 +54,17 @@ def ros(arguments: Sequence[str] = ()) -> Iterator[None]:
     if not any(name.endswith("_DEFAULT_PROFILES_FILE") for name in os.environ):
         os.environ[f"{product}_DEFAULT_PROFILES_FILE"] = str(CONFIG / "fastdds.xml")
     _reuse_freed_frames()
-    rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
     try:
+        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         yield
     except InvalidNamespaceException as error:
         raise UsageError(" ".join(str(error).split())) from error
+    except rclpy_implementation.RCLError as error:
+        if not str(error).startswith(("failed to initialize rcl", "error creating node")):
+            raise
+        cause = str(error).partition(", at /")[0].splitlines()[0]
+        given = ", ".join(sorted(name for name in os.environ if name.startswith("ROS_")))
+        raise UsageError(f"ROS did not start ({cause}); check {given}") from error
     finally:
         rclpy.try_shutdown()
 
