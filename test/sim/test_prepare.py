@@ -2,6 +2,7 @@
 
 import pytest
 from support.shifts import played
+from support.stone_jobs import tone_job, write_job
 
 from marble_line.errors import UsageError
 from marble_line.files import write_whole
@@ -34,3 +35,10 @@ def test_headerless_raw_photos_are_fed_given_their_size(tmp_path, synthetic_mode
     wishes = Wishes(tmp_path, images=tmp_path / "raw", raw_size=(300, 200), model=synthetic_model)
     _, plan = prepare(wishes)
     assert [photo.face().shape for photo in plan.photos] == [(200, 300, 3)] * 3
+
+
+def test_a_model_taught_on_too_few_photos_comes_with_its_warning(tmp_path):
+    write_job(tmp_path / "photos", tone_job(4))
+    said = []
+    prepare(Wishes(tmp_path / "out", images=tmp_path / "photos"), said.append)
+    assert said[1].startswith("warning: fewer than 5 slabs of dark (2), light (2)")

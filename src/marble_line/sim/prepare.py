@@ -158,7 +158,10 @@ def _teach(
             if _read(photo, wishes) is not None
         ]
         say(f"Teaching the {RECIPE} recipe on {len(taught)} of the {len(photos)} photos")
-        return train(taught, recipe)
+        model = train(taught, recipe)
+        for warning in model.card.expected.warnings:
+            say(f"warning: {warning}")
+        return model
 
     say(f"Teaching the {RECIPE} recipe on {TAUGHT_SYNTHETIC * len(GRADES)} synthetic slabs")
     chance, taught = random.Random(f"taught {wishes.seed}"), []
