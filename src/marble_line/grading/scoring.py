@@ -31,8 +31,10 @@ class TaughtKernel:
     dual_: np.ndarray
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        slabs = Metric(self.columns_, self.scale_, self.nuisances_)(clipped(X))
-        return softmax(kernel(squared_distances(slabs, self.slabs_)) @ self.dual_, axis=1)
+        """Slab by slab, or float32's rounding would depend on what else is scored with it."""
+        metric = Metric(self.columns_, self.scale_, self.nuisances_)
+        distances = [squared_distances(metric(slab[None]), self.slabs_) for slab in clipped(X)]
+        return softmax(kernel(np.vstack(distances)) @ self.dual_, axis=1)
 
 
 def clipped(standardised: np.ndarray) -> np.ndarray:
