@@ -83,13 +83,25 @@ def test_a_robot_that_restarts_with_a_slab_is_not_used_until_it_is_emptied(robot
     processes.kill("robot")
     start_robot(processes, holding=True)
     status = follow(robot)
-    assert (status.progress, status.reason) == (
-        Progress.FAILED,
+    assert status.progress == Progress.FAILED
+    assert status.reason in (  # DDS reports no server while it is matching the new one
         "the robot restarted during the placement",
+        "the robot's action server has gone",
     )
     robot.reset()
     until(lambda: "holds a slab" in problem(robot.check))
     assert place(robot).progress == Progress.REFUSED
+
+
+def test_a_goal_that_the_server_does_not_know_means_a_restart():
+    from action_msgs.msg import GoalStatus
+    from marble_line_ros.action import PlaceSlab
+
+    from marble_line.ros.backends.action import outcome
+
+    status = outcome(GoalStatus.STATUS_UNKNOWN, PlaceSlab.Result(), carried=False)
+    assert status.progress == Progress.FAILED
+    assert status.reason == "the robot restarted during the placement"
 
 
 @pytest.mark.parametrize(
