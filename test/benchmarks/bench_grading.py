@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import Row, data, race, stone, threads
+from harness import BINCOUNT, Row, bincount_histograms, data, race, stone, threads
 
 from marble_line import Model, Recipe
 from marble_line.grading.dataset import load_dataset
@@ -16,22 +16,6 @@ from marble_line.vision.inspection import inspect
 
 SIZE = (2000, 1333)
 METRES_PER_PIXEL = 0.0003
-BASELINE = "NumPy bincount, 24 histograms"
-
-
-def bincount_histograms(rgb):
-    histograms = []
-    for channel in range(3):
-        plane = rgb[..., channel].astype(np.int16)
-        for one, other in (
-            (plane[:, 1:], plane[:, :-1]),
-            (plane[1:], plane[:-1]),
-            (plane[1:, 1:], plane[:-1, :-1]),
-            (plane[1:, :-1], plane[:-1, 1:]),
-        ):
-            histograms.append(np.bincount((one + other).ravel(), minlength=511))
-            histograms.append(np.bincount((one - other + 255).ravel(), minlength=511))
-    return histograms
 
 
 def model_for_full_size(samples):
@@ -59,8 +43,8 @@ def rows():
         return bincount_histograms(slab)
 
     with threads(2):
-        yield race("Default grade, 2000x1333, two cores", grade, BASELINE, baseline, 9)
-        yield race("The same with cracks, shade and size", grade_and_inspect, BASELINE, baseline, 9)
+        yield race("Default grade, 2000x1333, two cores", grade, BINCOUNT, baseline, 9)
+        yield race("The same with cracks, shade and size", grade_and_inspect, BINCOUNT, baseline, 9)
         start = time.perf_counter()
         train(samples, Recipe.load("deep"))
         yield Row(f"Training on {len(samples)} photos, two cores", time.perf_counter() - start)

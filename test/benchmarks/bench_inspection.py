@@ -1,10 +1,10 @@
 """Inspection, the camera's work on a frame, and the search for slabs that look alike."""
 
 import numpy as np
-from harness import race, stone, threads
+from harness import BINCOUNT, bincount_histograms, race, stone, threads
 
 from marble_line.sim.optics import GREY_PATCH, Lying, Optics, render
-from marble_line.sim.stone import add_crack
+from marble_line.sim.stone import add_crack, synthetic_slab
 from marble_line.vision.capture import SlabCamera
 from marble_line.vision.inspection import inspect
 from marble_line.vision.likeness import distances, signature
@@ -12,25 +12,12 @@ from marble_line.vision.likeness import distances, signature
 SCALE = 0.0003
 
 
-def bincount_histograms(rgb):
-    for channel in np.moveaxis(rgb, 2, 0):
-        levels = channel.astype(np.int16)
-        for here, there in (
-            (levels[:, 1:], levels[:, :-1]),
-            (levels[1:], levels[:-1]),
-            (levels[1:, 1:], levels[:-1, :-1]),
-            (levels[1:, :-1], levels[:-1, 1:]),
-        ):
-            np.bincount((here + there).ravel(), minlength=511)
-            np.bincount((here - there + 255).ravel(), minlength=511)
-
-
 def inspecting(height, width, note=""):
     rgb = add_crack(stone(height, width), seed=0)
     return race(
         f"Cracks, shade and likeness, {width}x{height}, two threads",
         lambda: inspect(rgb, SCALE),
-        "NumPy bincount, 24 histograms",
+        BINCOUNT,
         lambda: bincount_histograms(rgb),
         note=note,
     )
@@ -41,6 +28,14 @@ def rows():
         yield inspecting(256, 256)
         yield inspecting(1333, 2000, "target: at most 2x the baseline's time")
         yield inspecting(4001, 5999)
+
+        sound = synthetic_slab("extra", (1333, 2000), seed=0)
+        yield race(
+            "The same on a sound synthetic slab, 2000x1333",
+            lambda: inspect(sound, SCALE),
+            BINCOUNT,
+            lambda: bincount_histograms(sound),
+        )
 
         slab = stone(1333, 2000)
         lying = Lying(slab, 0.6, 0.4, skew=0.02)

@@ -17,6 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from marble_line.images import find_images, read_image
 
+BINCOUNT = "NumPy bincount, 24 histograms"
+
 
 @dataclass
 class Row:
@@ -40,6 +42,19 @@ def stone(height, width):
     picks = np.arange(rows * columns).reshape(rows, columns) % len(tiles)
     mosaic = np.vstack([np.hstack([tiles[pick] for pick in row]) for row in picks])
     return np.ascontiguousarray(mosaic[:height, :width])
+
+
+def bincount_histograms(rgb):
+    for channel in np.moveaxis(rgb, 2, 0):
+        levels = channel.astype(np.int16)
+        for here, there in (
+            (levels[:, 1:], levels[:, :-1]),
+            (levels[1:], levels[:-1]),
+            (levels[1:, 1:], levels[:-1, :-1]),
+            (levels[1:, :-1], levels[:-1, 1:]),
+        ):
+            np.bincount((here + there).ravel(), minlength=511)
+            np.bincount((here - there + 255).ravel(), minlength=511)
 
 
 @contextmanager
