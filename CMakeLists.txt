@@ -51,6 +51,9 @@ endif()
 function(install_python_command name destination arguments)
   set(script "${PROJECT_BINARY_DIR}/commands/${name}")
   file(WRITE "${script}" "#!/bin/sh\nexec \"${python}\" -m ${arguments} \"\$@\"\n")
+  # `colcon build --symlink-install` links to this very file.
+  file(CHMOD "${script}" PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS "${script}" DESTINATION "${destination}")
 endfunction()
 foreach(node presence_sensor camera classifier conveyor labeler scanner palletizer

@@ -105,6 +105,13 @@ def test_colcon(jazzy, tmp_path, ros_domain):
     assert_does_the_main_job(jazzy[1], tmp_path)
 
 
+def test_colcon_with_symlinks(jazzy, tmp_path, ros_domain):
+    setup = jazzy[1].splitlines(keepends=True)[:-1]
+    build = f"python -m colcon build --symlink-install --base-paths {jazzy[0]}/src"
+    shell("".join([*setup, build]), tmp_path)
+    assert_does_the_main_job("".join([*setup, f". {tmp_path}/install/setup.bash\n"]), tmp_path)
+
+
 def test_the_systems_python_can_load_what_launch_files_need(jazzy, tmp_path):
     """Stock `ros2` names that Python in its first line, whichever venv is active."""
     outside = (jazzy[0] / ".venv/bin/python").resolve()
