@@ -1,6 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# .venv has a ROS 2 of its own, which must not meet a stock one that the shell has set up.
+ifdef ROS_DISTRO
+unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH RMW_IMPLEMENTATION
+endif
+
 # Reinstall when the dependencies or the interfaces change; Python edits need no rebuild.
 BUILD := pyproject.toml CMakeLists.txt $(wildcard msg/*.msg msg/*/*.* launch/*.py)
 

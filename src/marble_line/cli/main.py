@@ -18,6 +18,7 @@ from marble_line.cli import (
     teaching,
 )
 from marble_line.errors import complaining
+from marble_line.wheels import restart_without_another_ros
 
 app = typer.Typer(
     help="Photograph, grade, label and stack marble slabs.",
@@ -41,6 +42,7 @@ for _module in (
 
 
 def main() -> None:
+    restart_without_another_ros()
     atexit.register(gc.freeze)  # or Python spends half a second sweeping the libraries' objects
     with complaining():
         app(prog_name="marble-line")
