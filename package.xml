@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>marble_line_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Photographs, grades, labels and stacks marble slabs on a conveyor.</description>
   <maintainer email="maintainers@marble-line.example">marble-line maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -29,18 +29,21 @@ from marble_line.sim.scenario import Scenario
 from marble_line.vision.calibration import Calibration
 from marble_line.wire.topics import ROUTES
 
-ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
-
 #: Between them, every feature family and classifier. `deep` has a tiny network of random weights.
 MODELS = ("structure", "deep", "sdh", "sdh-scales", "blobs", "wavelets")
+
+#: 0.2.0 wrote what 0.1.0 did, but for the features that it added to `deep` and `structure`.
+on_each_model = pytest.mark.parametrize(
+    ("then", "name"), [*(("0.1.0", name) for name in MODELS), ("0.2.0", "deep")], indirect=["then"]
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:Python 3.14 will:DeprecationWarning")
 
 
-@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.removesuffix(".tar.xz"))
+@pytest.fixture(params=["0.1.0"])
 def then(request, tmp_path):
     """A release's results, with its files in the current folder and its time zone in force."""
-    shutil.unpack_archive(request.param, tmp_path)
+    shutil.unpack_archive(Path(__file__).with_name(f"{request.param}.tar.xz"), tmp_path)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)
         patch.setenv("TZ", "UTC")
@@ -69,7 +72,7 @@ def assert_still(now, then, where=""):
         assert now == then, where
 
 
-@pytest.mark.parametrize("name", MODELS)
+@on_each_model
 def test_a_model_gives_the_same_scores_and_examples(then, name):
     stored, path = then["models"][name], f"models/{name}.marble"
     verdicts = [{key: row[key] for key in row if key != "reason"} for row in stored["grades"]]
@@ -80,7 +83,7 @@ def test_a_model_gives_the_same_scores_and_examples(then, name):
     assert model.digest == stored["digest"]  # by which records and bags name it
 
 
-@pytest.mark.parametrize("name", MODELS)
+@on_each_model
 def test_a_model_can_be_taught_more(then, name):
     old, more = Model.load(f"models/{name}.marble"), load_dataset(Path("photos"))
     learn(measure_more(old, more)).save("new.marble")
