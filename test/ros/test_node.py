@@ -2,20 +2,25 @@ import queue
 import random
 import sys
 import time
+from contextlib import ExitStack
 
 import pytest
 
 pytest.importorskip("marble_line_ros.msg", reason="ROS 2 is not installed")
 
 from marble_line_ros.srv import SimCall
+from rclpy.parameter import Parameter
 from support.graphs import wait_until
+from support.shifts import planned
 
 from marble_line.devices.protocols import DeviceError
 from marble_line.line.messages import SlabGrade
 from marble_line.ros import proxy
 from marble_line.ros.node import LineNode
 from marble_line.ros.runtime import spinning
+from marble_line.ros.stations import StationNode
 from marble_line.ros.topics import sim_call
+from marble_line.ros.world import WorldNode
 
 
 @pytest.fixture
@@ -28,12 +33,27 @@ def node(observer):
 @pytest.mark.timeout(60)
 def test_a_node_that_is_ending_gives_up_on_a_world_that_has_stopped(observer, node, monkeypatch):
     monkeypatch.setattr(proxy, "PATIENCE", float("inf"))
-    observer.create_service(SimCall, sim_call("drive"), print)  # and is never spun
-    drive = proxy.SimProxy(node, "drive")
+    observer.create_service(SimCall, sim_call("world", "drive"), print)  # and is never spun
+    drive = proxy.SimProxy(node, "world", "drive")
     wait_until(drive.client.service_is_ready)
     node.ending.set()
     with pytest.raises(DeviceError, match="does not answer"):
         drive.run(0.0)
+
+
+def test_a_second_world_does_not_answer_for_the_devices_of_the_first(observer, tmp_path):
+    def started(kind, name, plan):
+        given = [Parameter(key, value=value) for key, value in plan.parameters.items()]
+        made = kind(name, queue.SimpleQueue(), parameter_overrides=given)
+        running.callback(made.destroy_node)
+        return made
+
+    with ExitStack() as running:
+        plans = [planned(tmp_path / name)[1] for name in ("first", "second")]
+        worlds = [started(WorldNode, "world", plan) for plan in plans]
+        (asked,) = started(StationNode, "presence_sensor", plans[0]).clients
+        offered = [{each.srv_name for each in world.services} for world in worlds]
+        assert [asked.srv_name in names for names in offered] == [True, False]
 
 
 def test_grades_are_kept_for_others_but_a_restarted_node_of_ours_asks_for_none(node):

@@ -36,10 +36,10 @@ def _codecs(device: str, method: str) -> tuple[TypeAdapter[Any], TypeAdapter[Any
 class SimProxy:
     """Stands for any one of the world's devices."""
 
-    def __init__(self, node: LineNode, device: str) -> None:
+    def __init__(self, node: LineNode, world: str, device: str) -> None:
         self._node = node
         self._device = device
-        self.client: Any = node.create_client(SimCall, sim_call(device))
+        self.client: Any = node.create_client(SimCall, sim_call(world, device))
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         return partial(self._call, method)

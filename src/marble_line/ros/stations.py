@@ -100,7 +100,7 @@ class StationNode(SteppedNode):
             return open_device(kind, self.settings.devices)
         if self.plan is None:
             raise UsageError(f"devices.{kind} is simulated, so this node needs a `plan` parameter")
-        return SimProxy(self, kind)
+        return SimProxy(self, self.plan.world, kind)
 
 
 class ConveyorNode(StationNode):

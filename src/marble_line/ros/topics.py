@@ -36,6 +36,9 @@ SIM_TICK = "sim/tick"
 SIM_ACK = "sim/ack"
 
 
-def sim_call(device: str) -> str:
-    """A service for each, since every client of a service is woken by all of its replies."""
-    return f"sim/call/{device}"
+def sim_call(world: str, device: str) -> str:
+    """A service for each device, since every client of a service is woken by all of its replies.
+
+    And for each world, or one that is started by mistake would answer a running line's calls.
+    """
+    return f"sim/{world}/{device}"

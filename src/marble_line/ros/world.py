@@ -38,7 +38,7 @@ class WorldNode(LineNode):
         self.listen(SlabGrade, self.shift.hear)
         self._pace = (Lockstep if self.lockstep else WallClock)(self, self.shift)
         for device in devices_of(self.settings):
-            self.create_service(SimCall, topics.sim_call(device), self._serve)
+            self.create_service(SimCall, topics.sim_call(self.plan.world, device), self._serve)
 
     def destroy_node(self) -> None:
         self._pace.close()

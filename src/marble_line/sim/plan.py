@@ -1,6 +1,7 @@
 """Everything about one simulated shift that is not a setting of the line."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,11 @@ class Plan(Schema):
     scenario: Scenario = Scenario()
     photos: tuple[Photo, ...] = ()
     earlier_slabs: int = 0  # in the record, from earlier shifts in the same folder
+
+    @property
+    def world(self) -> str:
+        """A name that this shift's world shares with no other."""
+        return f"world_{zlib.crc32(ascii((self.out.parts, self.start)).encode()):08x}"
 
     @property
     def settings_file(self) -> Path:
