@@ -9,10 +9,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from marble_line.vision.findings import Pixels
+from marble_line.vision.inference import open_network
 from marble_line.vision.pose import Pose, turn, turn_back
 
 SHIPPED = Path(__file__).with_name("cracks.onnx")
@@ -24,6 +24,8 @@ TILE, OVERLAP = 2048, 96  # bounds the memory that a large photo takes
 
 _OTHER_POSES = list(product((True, False), (True, False), (True, False)))[:-1]
 _SECOND_LOOK_PIXELS = 4_000_000  # bounds its time
+
+_network = cache(open_network)
 
 
 def other_poses(rgb: Pixels) -> list[Pose]:
@@ -38,14 +40,6 @@ def second_look(rgb: Pixels, logits: NDArray[np.float32], model: Path) -> NDArra
     )
     looks = [turn_back(crack_logits(turn(even, pose), model), pose) for pose in other_poses(rgb)]
     return np.mean([logits, *looks], axis=0)
-
-
-@cache
-def _network(path: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 def crack_logits(rgb: Pixels, model: Path = SHIPPED) -> NDArray[np.float32]:

@@ -5,9 +5,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
+from marble_line.vision.inference import open_network
 from marble_line.vision.shading import contrast
 from marble_line.vision.spacing import spacing
 from marble_line.vision.together import together
@@ -23,12 +23,7 @@ class Backbone:
 
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         graph = _Graph(weights)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cv2.getNumThreads()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            graph.serialise(), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_network(graph.serialise(), cv2.getNumThreads())
         self._blocks = graph.blocks
         #: The arrays that were used: all that a model needs to keep.
         self.weights = graph.used
