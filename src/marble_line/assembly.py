@@ -19,7 +19,7 @@ from marble_line.line.scanner import ScannerStation
 from marble_line.line.station import Station
 from marble_line.records.writer import ProductionRecord
 from marble_line.settings import Settings
-from marble_line.vision.calibration import Calibration
+from marble_line.vision.calibration import load_calibration
 
 #: In the order in which a message is best handled within one step.
 STATIONS: dict[str, type[Station] | type[Conveyor]] = {
@@ -103,7 +103,7 @@ class Post:
                 return Conveyor(settings, device, self.record(), crew, now)
             case "camera":
                 file = settings.camera.calibration
-                calibration = Calibration.load(Path(file)) if file else None
+                calibration = load_calibration(file) if file else None
                 return CameraStation(settings, device, calibration, boot)
             case "classifier":
                 return ClassifierStation(self.grader, settings.classifier.model, boot)

@@ -17,7 +17,7 @@ from marble_line.errors import MarbleLineError, UsageError
 from marble_line.line import layout, routing
 from marble_line.schema import suggest
 from marble_line.settings import Settings
-from marble_line.vision.calibration import Calibration
+from marble_line.vision.calibration import load_calibration
 
 OK, PROBLEM, SIMULATED, UNUSED = "ok", "problem", "simulated", "not used"
 
@@ -52,7 +52,7 @@ def _model(settings: Settings) -> str:
     from marble_line.grading.model import Model
 
     model, file = Model.load(Path(settings.classifier.model)), settings.camera.calibration
-    calibration = Calibration.load(Path(file)).digest if file else ""
+    calibration = load_calibration(file).digest if file else ""
     if model.calibration != calibration:
         raise UsageError(
             f"it was taught under camera calibration {model.calibration or 'none'}, and "
@@ -108,7 +108,8 @@ def _sensors(sensors: Sensors) -> str:
 def _camera(camera: Camera) -> str:
     frame = camera.capture()
     height, width, _ = frame.pixels.shape
-    return f"{width} x {height} pixels, exposed {frame.delay * 1000:.0f} ms after the trigger"
+    seen = f"{width} x {height} pixels, exposed {frame.delay * 1000:.0f} ms after the trigger"
+    return f"{seen}, with a lens from camera_info" if frame.lens else seen
 
 
 _READINGS: dict[str, Callable[[Any], str]] = {"sensors": _sensors, "camera": _camera}

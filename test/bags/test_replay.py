@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 from support.bag_files import counts_by_others, foreign_bag, frame, slabs, text, write_bag
+from support.camera_scenes import frame_of
 from support.shifts import assert_sound, played
 from typer.testing import CliRunner
 
@@ -14,8 +15,10 @@ from marble_line.bags.storage import BagError
 from marble_line.cli.main import app
 from marble_line.errors import UsageError
 from marble_line.grading.model import Model
+from marble_line.images import read_image
 from marble_line.line.messages import ModelFile
 from marble_line.sim.offline import OfflineLine
+from marble_line.sim.optics import Optics
 from marble_line.sim.prepare import Wishes, prepare
 from marble_line.sim.scenario import Scenario
 
@@ -97,6 +100,15 @@ def test_a_foreign_bag_is_graded_as_its_photos_would_be(bag, synthetic_model, tm
     assert [(each["grade"], each["confidence"]) for each in result["first_grades"]] == [
         (each.grade, each.confidence) for each in expected
     ]
+
+
+def test_a_foreign_frame_without_a_slab_is_not_graded_but_is_exported(synthetic_model, tmp_path):
+    empty = frame_of(optics=Optics(ground="rollers"))
+    bag = foreign_bag(tmp_path / "b", {"/cam/image/compressed": [frame(empty, "png")]}, "SQLITE3")
+    (verdict,) = replayed(bag, "--model", synthetic_model)["first_grades"]
+    assert (verdict["status"], verdict["grade"]) == ("bad_image", None)
+    run("bag", "export", bag, tmp_path / "photos")
+    assert (read_image(tmp_path / "photos" / "frame-000001.png") == empty).all()
 
 
 def test_a_truncated_bag_fails_and_names_the_cause(bag, tmp_path):

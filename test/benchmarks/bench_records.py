@@ -13,10 +13,14 @@ import numpy as np
 from harness import race, stone
 from support.consoles import StillLine
 from support.records import GRADES, Clerk
+from support.rig_photos import phone_photo_of_a_piece
 
 from marble_line.console.server import Server
 from marble_line.images import write_image
+from marble_line.records.database import reading
+from marble_line.records.keypoint_index import keypoint_index
 from marble_line.settings import Settings
+from marble_line.vision.keypoints import keypoints_of
 from marble_line.vision.likeness import signature
 
 SLABS = 100_000
@@ -38,8 +42,18 @@ def fill(folder, face):
                 clerk.note(now + 20, "state", "EXECUTE")
             if number % 10_000 == 0:
                 clerk.flush()
+    index_all(folder, face)
     days = [time.strftime("%Y-%m-%d", time.localtime(stamp)) for stamp in (start, now)]
     return slab.slab_id, days
+
+
+def index_all(folder, face):
+    """One slab has the keypoints of `face`. The others have as many, with bits drawn at random."""
+    rng, own = np.random.default_rng(0), keypoints_of(face)
+    with reading(folder) as database, keypoint_index(folder) as index:
+        for (slab,) in database.execute("SELECT slab FROM signatures"):
+            index.put(slab, replace(own, codes=rng.integers(0, 2**64, len(own.codes), np.uint64)))
+        index.put(slab, own)
 
 
 def timed(work, call):
@@ -49,11 +63,12 @@ def timed(work, call):
 def rows():
     with TemporaryDirectory() as scratch:
         record, photo = Path(scratch, "record"), Path(scratch, "photo.jpg")
-        write_image(photo, face := stone(700, 400))
+        face = stone(700, 400)
+        write_image(photo, phone_photo_of_a_piece(face, 0.5, np.random.default_rng(0)))
         slab, (first, last) = fill(record, face)
         commands = {
             "`trace` of a slab": ["trace", slab],
-            "`match` of a photo": ["match", photo],
+            "`match` of a photo of a piece": ["match", photo],
             "`report` of them all": ["report", "--from", first, "--to", last],
         }
         for work, arguments in commands.items():

@@ -1,11 +1,12 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 from support.camera_scenes import CREAM, HARSH, REFERENCE_LAB, calibration_frames, frame_of
 
 from marble_line.images import read_image, write_image
-from marble_line.sim.optics import GREY_PATCH, Lying, Notch
+from marble_line.sim.optics import GREY_PATCH, Lying, Notch, Optics
 from marble_line.sim.stone import add_crack
 from marble_line.vision.calibration import Calibration
 
@@ -24,6 +25,8 @@ def test_inspect_reports_each_photo_and_carries_on_past_a_bad_file(marble_line, 
     assert "bad.png" in run.stderr
     cracked, sound = map(json.loads, run.stdout.splitlines())
     assert (sound["file"], sound["cracks"], sound["size"]) == ("sound.jpg", [], None)
+    assert (cracked["found"], sound["found"]) == ("whole", "fills_frame")
+    assert cv2.contourArea(np.float32(cracked["outline"])) == pytest.approx(240_000, rel=0.01)
     assert cracked["lab"] == pytest.approx(sound["lab"], abs=1)
     assert cracked["size"]["length"] == pytest.approx(0.6, abs=0.001)
     (chip,), (crack,) = cracked["chips"], cracked["cracks"]
@@ -34,6 +37,26 @@ def test_inspect_reports_each_photo_and_carries_on_past_a_bad_file(marble_line, 
     assert np.quantile(frame[mask], 0.1) < 150
     assert not read_image(tmp_path / "masks/sound.png").any()
     assert read_image(tmp_path / "drawn/on belt.found.png").shape == frame.shape
+
+
+def test_a_photo_without_a_slab_says_so_and_a_lens_must_fit_its_photo(marble_line, tmp_path):
+    write_image(tmp_path / "empty.png", frame_of(optics=Optics(ground="rollers")))
+    write_image(tmp_path / "small.png", CREAM)
+    (tmp_path / "camera_info.yaml").write_text(
+        "{image_width: 900, image_height: 600, distortion_coefficients: {data: [0, 0, 0, 0, 0]},"
+        "camera_matrix: {data: [900, 0, 450, 0, 900, 300, 0, 0, 1]}}"
+    )
+    options = ["--calibration", "camera_info.yaml", "--masks", "m", "--pictures", "p", "--json"]
+    run = marble_line("inspect", "empty.png", "small.png", *options, cwd=tmp_path)
+    found = json.loads(run.stdout)
+    assert (found["found"], found["outline"], found["lab"], found["cracks"]) == (
+        "none",
+        [],
+        None,
+        [],
+    )
+    assert "no slab" in found["reason"]
+    assert "small.png: the frame is 600x400, but the calibration is for 900x600" in run.stderr
 
 
 @pytest.mark.parametrize(("photos", "masks"), [(["a/x.png", "b/x.png"], "out"), (["a/x.png"], "a")])

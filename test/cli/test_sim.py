@@ -2,8 +2,10 @@ import json
 import shutil
 import sqlite3
 
+import numpy as np
 import pytest
-from support.shifts import offline, played, query, step_until, take_over
+from support.rig_photos import photograph
+from support.shifts import assert_sound, offline, played, query, step_until, take_over
 
 from marble_line.grading.model import Model
 from marble_line.images import read_image, write_image
@@ -37,6 +39,23 @@ def test_photos_are_fed_but_never_those_taught(marble_line, photos, tmp_path):
     )
     assert all(slab["pallet"] in (slab["grade"], "review") for slab in result["slabs"])
     assert read_image(tmp_path / "pallets.png").std() > 10
+
+
+def test_whole_frames_are_given_to_the_line_as_they_are(tmp_path, synthetic_model):
+    """They are in no subfolder, some lie across the belt, and the last runs out of its frame."""
+    rng = np.random.default_rng(0)
+    for number in range(6):
+        tile = synthetic_slab("low", (400, 600), number)
+        frame, _ = photograph(tile, "green belt", rng, barrel=0.1, turn=rng.uniform(-2, 2))
+        frame = frame[:, :650] if number == 5 else np.rot90(frame, number % 2)
+        write_image(tmp_path / "frames" / f"{number}.png", frame)
+    wishes = Wishes(tmp_path, images=tmp_path / "frames", model=synthetic_model, slabs=6)
+    line = OfflineLine(*prepare(wishes))
+    assert_sound(played(line))
+    sizes = query(tmp_path, "SELECT length, width FROM slabs WHERE image NOT NULL")
+    assert np.array(sizes) == pytest.approx(np.array([(0.6, 0.4)] * 5), abs=0.01)
+    assert query(tmp_path, "SELECT count(*) FROM slabs WHERE reason LIKE '%cut by%'") == [(1,)]
+    assert all(read_image(each)[..., 0].min() > 60 for each in tmp_path.glob("record/**/*.jpg"))
 
 
 def test_an_unreadable_photo_is_named_and_the_rest_are_fed(photos, tmp_path, synthetic_model):

@@ -26,6 +26,43 @@ def test_padded_big_endian_twelve_bit_bayer_arrives_as_rgb(build):
     assert (rig.device.capture().pixels == np.full((8, 8, 3), (255, 128, 0))).all()
 
 
+def camera_info(focal_length=100.0, model="plumb_bob"):
+    from sensor_msgs.msg import CameraInfo
+
+    matrix = [focal_length, 0.0, 44.0, 0.0, focal_length, 29.0, 0.0, 0.0, 1.0]
+    coefficients = [-0.3, 0.1, 0.0, 0.0, 0.0]
+    return CameraInfo(width=88, height=59, k=matrix, d=coefficients, distortion_model=model)
+
+
+def test_the_camera_info_beside_the_image_gives_the_lens(build):
+    rig = build("ros-camera")
+    assert rig.device.capture().lens is None
+    rig.emulator.info = camera_info()
+    until(lambda: rig.device.capture().lens)
+    assert rig.device.capture().lens.coefficients[0] == -0.3
+    rig.emulator.info = camera_info(focal_length=0.0)  # as an uncalibrated driver sends
+    until(lambda: rig.device.capture().lens is None)
+    rig.emulator.info = camera_info(model="omni")
+    until(lambda: "distortion_model" in problem(rig.device.capture))
+
+
+@pytest.mark.parametrize(
+    ("settings", "topic"),
+    [
+        ({"topic": "/left/image_raw"}, "/left/camera_info"),
+        ({"topic": "image"}, "camera_info"),
+        ({"topic": "left/image_rect_color"}, ""),
+        ({"info_topic": "none"}, ""),
+        ({"topic": "image_rect", "info_topic": "lens"}, "lens"),
+    ],
+)
+def test_a_rectified_image_is_not_straightened_twice(settings, topic):
+    pytest.importorskip("rclpy")
+    from marble_line.ros.backends.camera import _info_topic
+
+    assert _info_topic(Devices(camera=settings).camera) == topic
+
+
 def test_a_video_file_is_not_taken_for_a_camera(tmp_path):
     (tmp_path / "belt.avi").touch()
     section = {"backend": "opencv", "source": str(tmp_path / "belt.avi")}

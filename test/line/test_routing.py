@@ -33,6 +33,8 @@ RULES = LineSettings.model_validate(
         ({"size": Size(0.603, 0.4, 0, 0.0003)}, "review", "review"),
         ({"size": Size(0.603, 0.4, 0, 0.002)}, "extra", "extra"),
         ({"size": Size(0.6, 0.4, 0.004, 0.0003)}, "review", "review"),
+        ({"size": Size(0.612, 0.39, 0.01, 0.02)}, "extra", "extra"),
+        ({"size": Size(0.6, 0.36, 0, 0.07)}, "review", "review"),  # 60x40, or 60x30
         ({"cracks": CRACK}, "review", "review"),
         ({"cracks": (Crack(0, 0, 0.005, 5),)}, "extra", "extra"),
         ({"chips": CHIP}, "review", "recut"),

@@ -48,6 +48,7 @@ NEED_STONE = {
     "dirty-lens": ("STATION_NOT_READY", "blur"),
     "chipped-slab": (None, "chip"),
     "cracked-slab": (None, "crack"),
+    "real-rig": (None, "chip"),
 }
 
 
@@ -77,7 +78,7 @@ def test_scenario_on_synthetic_stone(name, tmp_path, synthetic_model):
     wishes = Wishes(tmp_path, model=synthetic_model, scenario=Scenario.load(name))
     check(played(OfflineLine(*prepare(wishes))), tmp_path, *NEED_STONE[name])
     defective = query(tmp_path, "SELECT destination FROM slabs WHERE reason LIKE 'defect%'")
-    pallets = {"chipped-slab": "recut", "cracked-slab": "review"}
+    pallets = {"chipped-slab": "recut", "cracked-slab": "review", "real-rig": "review"}
     if name in pallets:
         assert defective == [(pallets[name],)] * len(Scenario.load(name).faults)
 

@@ -50,6 +50,7 @@ class IoNode(Publisher):
 
 class CameraNode(Publisher):
     clock_error = 0.0
+    info = None
 
     def report(self, garbled):
         seconds, fraction = divmod(time.time() + self.clock_error, 1)
@@ -57,6 +58,8 @@ class CameraNode(Publisher):
         if garbled:
             image.data = image.data[:10]
         image.header.stamp.sec, image.header.stamp.nanosec = int(seconds), int(fraction * 1e9)
+        if self.info:
+            self.publish("camera/camera_info", self.info)
         self.publish("camera/image_raw", image)
 
     def picture(self):

@@ -41,10 +41,10 @@ def test_size_within_a_third_of_a_millimetre_and_a_small_chip():
     assert [chip.length for chip in seen.chips] == pytest.approx([0.003], abs=0.0006)
 
 
-def test_uncalibrated_the_same_lens_is_millimetres_out_and_says_so():
+def test_uncalibrated_the_same_lens_is_estimated_and_the_size_is_less_certain():
     seen = seen_through(None, Lying(CREAM, 0.6, 0.4))
     error = abs(seen.size.length * 0.001 / 0.5 - 0.6)
-    assert 0.003 < error < seen.size.uncertainty * 0.001 / 0.5
+    assert error < 0.001 < seen.size.uncertainty * 0.001 / 0.5
     assert seen.chips == ()
 
 

@@ -1,13 +1,17 @@
 from dataclasses import replace
+from typing import get_args
 
+import cv2
 import numpy as np
 import pytest
 from support.camera_scenes import CREAM, frame_of, plain
 
 from marble_line.images import find_images, read_image
+from marble_line.sim.grounds import Ground
 from marble_line.sim.optics import GREY_PATCH, Lying, Notch, Optics
 from marble_line.sim.stone import add_crack, synthetic_slab
 from marble_line.vision.capture import SlabCamera
+from marble_line.vision.segmentation.gaps import marked_gaps
 from marble_line.vision.shade import difference, ground_colour
 
 FORMATS = [(0.3, 0.3), (0.4, 0.3), (0.6, 0.3), (0.6, 0.4)]
@@ -82,6 +86,58 @@ def test_a_chip_and_a_broken_corner_are_placed_and_leave_the_size_alone():
     assert seen.size.length == pytest.approx(0.6, abs=0.001)
 
 
+def test_a_broken_slab_is_a_defect_and_not_a_bad_frame():
+    frame = frame_of(replace(SLAB, chips=(Notch(0.3, 0.2, 0.25),)), optics=Optics(lamp_gain=0.9))
+    camera = SlabCamera(None, GREY_PATCH)
+    camera.process(frame_of(SLAB), 0.001, 0.02)
+    seen = camera.process(frame, 0.001, 0.02)
+    (corner,) = seen.chips
+    assert (seen.problem, corner.corner) == ("", True)
+    assert (corner.length, corner.depth) == pytest.approx((0.25, 0.25), abs=0.01)
+    assert (seen.size.length, seen.size.width) == pytest.approx((0.6, 0.4), abs=0.002)
+    assert marked_gaps(seen.pixels).mean() / 255 == pytest.approx(0.21, abs=0.015)
+
+
+@pytest.mark.parametrize("ground", get_args(Ground))
+def test_every_ground_with_a_wide_lens_shadows_side_faces_and_glare(ground):
+    troubles = {"distortion": -0.4, "shadow": 0.6, "side_faces": True, "glare": 0.1}
+    optics, camera = Optics(ground=ground, **troubles), SlabCamera(None, None)
+    camera.learn_empty_belt(frame_of(optics=optics))
+    slab = Lying(CREAM, 0.3, 0.3, x=0.04, y=0.01, skew=0.03)
+    seen = camera.process(frame_of(slab, optics=replace(optics, travel=1.3)), 0.001, 0.02)
+    assert (seen.problem, seen.warning, seen.fault, seen.chips) == ("", "", "", ())
+    assert seen.size.uncertainty < 0.008
+    assert (seen.size.length, seen.size.width) == pytest.approx(
+        (0.3, 0.3), abs=seen.size.uncertainty
+    )
+
+
+def test_a_frame_with_a_slab_is_not_taken_for_the_empty_belt():
+    camera = SlabCamera(None, None)
+    camera.learn_empty_belt(frame := frame_of(SLAB))
+    assert camera.process(frame, 0.001, 0.02).size == capture(frame).size
+
+
+def narrowed(frame):
+    """As by a tilted camera, or by a saw that was askew."""
+    corners = np.float32([[0, 0], [900, 0], [900, 600], [0, 600]])
+    lean = cv2.getPerspectiveTransform(
+        corners, corners + np.float32([[0, 0], [-20, 0], [0, 0], [0, 0]])
+    )
+    return cv2.warpPerspective(frame, lean, (900, 600), borderMode=cv2.BORDER_REPLICATE)
+
+
+@pytest.mark.parametrize("tilted", [True, False])
+def test_earlier_slabs_tell_a_tilted_camera_from_a_slab_out_of_square(tilted):
+    camera, frame = SlabCamera(None, None), frame_of(SLAB)
+    first = camera.process(narrowed(frame), 0.001, 0.02).size
+    assert 0.005 < first.squareness < first.uncertainty
+    for _ in range(5):
+        camera.process(narrowed(frame) if tilted else frame, 0.001, 0.02)
+    later = camera.process(narrowed(frame), 0.001, 0.02).size
+    assert (later.squareness < later.uncertainty) == tilted
+
+
 def test_a_crack_is_neither_a_chip_nor_a_joint():
     for seed in range(8):
         seen = capture(frame_of(replace(SLAB, face=add_crack(CREAM, seed))))
@@ -104,11 +160,11 @@ def touching(gap, second_skew=0.0, second_width=0.3):
     [
         (lambda: np.zeros((600, 900, 3), np.uint8), "black"),
         (lambda: np.zeros((0, 0, 3), np.uint8), "empty"),
-        (lambda: np.full((600, 900, 3), 255, np.uint8), "no dark belt"),
+        (lambda: np.full((600, 900, 3), 255, np.uint8), "no slab"),
         (frame_of, "no slab"),
         (lambda: without_rows(np.s_[400:]), "lost"),
         (lambda: without_rows(np.s_[200:203]), "lost"),
-        (lambda: without_rows(np.s_[400:], 128), "cut by"),
+        (lambda: without_rows(np.s_[400:], 128), "lost"),
         (lambda: frame_of(SLAB)[:400], "cut by"),
         (lambda: frame_of(replace(SLAB, x=0.16)), "cut by"),
         (lambda: frame_of(replace(SLAB, y=0.09, skew=0.05)), "cut by"),
@@ -116,8 +172,7 @@ def touching(gap, second_skew=0.0, second_width=0.3):
         (lambda: touching(0.0005), "joint"),
         (lambda: touching(0.008), "joint"),
         (lambda: touching(0.003, second_skew=0.02), "joint"),
-        (lambda: touching(0.001, second_width=0.4), "straight edges"),
-        (lambda: frame_of(replace(SLAB, chips=(Notch(0.3, 0.2, 0.25),))), "straight edges"),
+        (lambda: touching(0.001, second_width=0.4), "joint"),
     ],
 )
 def test_a_bad_frame_names_its_problem(frame, cause):

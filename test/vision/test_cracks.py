@@ -10,8 +10,8 @@ from marble_line.sim.stone import GRADES, add_crack, synthetic_slab
 from marble_line.vision import crack_network
 from marble_line.vision.crack_network import crack_logits
 from marble_line.vision.cracks import find_cracks
-from marble_line.vision.cutout import cut_out
-from marble_line.vision.inspection import inspect_photo
+from marble_line.vision.inspection import inspect, inspect_photo
+from marble_line.vision.segmentation.finder import cut_out
 
 
 def test_a_crack_has_its_length_place_and_mask():
@@ -98,3 +98,21 @@ def test_a_chip_is_not_also_a_crack(notch, scale):
     slab = Lying(synthetic_slab("extra", (300, 400), 0), 0.4, 0.3, chips=(notch,))
     found = inspect_photo(frame_of(slab, scale=scale), scale)
     assert (len(found.chips), found.face.cracks) == (1, ())
+
+
+@pytest.mark.parametrize("ground", [CREAM, np.full_like(CREAM, 140)], ids=["marble", "ceramic"])
+@pytest.mark.parametrize("axes", [(5, 5), (9, 7), (14, 14), (22, 10), (30, 26), (50, 40)])
+def test_a_speck_is_no_crack(ground, axes):
+    rgb = ground.copy()
+    for number, level in enumerate((15, 45, 80)):
+        cv2.ellipse(
+            rgb, ((120 + 170 * number, 200), axes, 50 * number), (level,) * 3, -1, cv2.LINE_AA
+        )
+    assert find_cracks(cv2.GaussianBlur(rgb, (0, 0), 0.8))[0] == ()
+
+
+def test_a_dark_bevel_is_no_crack_but_a_crack_beside_it_is():
+    bevelled = cv2.line(CREAM.copy(), (0, 3), (599, 4), (90, 85, 80), 2)
+    assert find_cracks(bevelled)[0]
+    assert inspect(bevelled).cracks == ()
+    assert len(inspect(add_crack(bevelled, 1)).cracks) == 1

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
 from rosbags.serde import SerdeError
 
 from marble_line.bags.reader import Bag
@@ -12,7 +13,9 @@ from marble_line.errors import UsageError
 from marble_line.images import ImageError, decode_image
 from marble_line.line.messages import SlabImage
 from marble_line.schema import suggest
-from marble_line.vision.cutout import cut_out
+from marble_line.vision.segmentation.finder import find_slab
+from marble_line.vision.segmentation.gaps import NO_STONE
+from marble_line.vision.segmentation.silhouette import NoSlab
 from marble_line.wire import cdr, pixels
 from marble_line.wire.fields import type_name
 from marble_line.wire.topics import ROUTES
@@ -22,9 +25,13 @@ _PICTURES = (type_name(SlabImage), _PLAIN, _COMPRESSED)  # the best first
 
 
 class LineBag:
-    """The messages that go with one picture topic, which is chosen if `topic` is empty."""
+    """The messages that go with one picture topic, which is chosen if `topic` is empty.
 
-    def __init__(self, bag: Bag, topic: str = "") -> None:
+    A frame in which no slab is found becomes a picture without stone, unless `keep_frames` is set.
+    """
+
+    def __init__(self, bag: Bag, topic: str = "", keep_frames: bool = False) -> None:
+        self._keep_frames = keep_frames
         self.bag = bag
         self.topic = _picture_topic(bag, topic)
         self.foreign = bag.topics[self.topic] != type_name(SlabImage)
@@ -37,7 +44,11 @@ class LineBag:
             if kind := wanted.get(entry.topic.name):
                 frames += kind is SlabImage
                 try:
-                    message = _as_slab(entry, frames) if self.foreign else _decode(kind, entry)
+                    message = (
+                        _as_slab(entry, frames, self._keep_frames)
+                        if self.foreign
+                        else _decode(kind, entry)
+                    )
                 except (SerdeError, ValueError, ImageError) as error:
                     self._skip(entry, error)
                 else:
@@ -81,10 +92,14 @@ def _decode(kind: type, entry: Entry) -> Any:
     return cdr.decode(kind, entry.data)
 
 
-def _as_slab(entry: Entry, number: int) -> SlabImage:
+def _as_slab(entry: Entry, number: int, keep_frame: bool) -> SlabImage:
     frame: Any = cdr.typestore().deserialize_cdr(entry.data, entry.topic.type)
     rgb = pixels.to_rgb(frame) if entry.topic.type == _PLAIN else decode_image(bytes(frame.data))
-    return SlabImage(entry.time / 1e9, f"frame-{number:06}", 0.0, cut_out(rgb))
+    try:
+        face = find_slab(rgb).pixels
+    except NoSlab:
+        face = rgb if keep_frame else np.full_like(rgb, NO_STONE)
+    return SlabImage(entry.time / 1e9, f"frame-{number:06}", 0.0, face)
 
 
 def _picture_topic(bag: Bag, wanted: str) -> str:

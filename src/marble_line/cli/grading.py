@@ -73,16 +73,15 @@ def features(
     as_json: JsonFlag = False,
 ) -> None:
     """Print what a recipe measures on each slab."""
-    from marble_line.grading.preparation import BadImage, check_frame
+    from marble_line.grading.preparation import BadImage, bare_stone
     from marble_line.grading.recipe import Recipe
     from marble_line.images import ImageError, read_image
-    from marble_line.vision.cutout import cut_out
 
     chosen = Recipe.load(recipe).changed(colour_space=colour_space, weights=weights)
     failed = False
     for path in photos_in(images):
         try:
-            values = chosen.features(cut_out(check_frame(read_image(path, raw_size))))
+            values = chosen.features(bare_stone(read_image(path, raw_size)))
         except (ImageError, BadImage) as error:
             complain(error if isinstance(error, ImageError) else f"{path}: {error}")
             failed = True

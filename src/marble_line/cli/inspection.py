@@ -7,13 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from marble_line.cli.output import JsonFlag, complain, out, print_json
-from marble_line.cli.photo_options import Images, RawSize, Resolution, photos_in
+from marble_line.cli.photo_options import Images, RawSize, Resolution, lens_in, photos_in
 from marble_line.errors import UsageError
 
 if TYPE_CHECKING:
     from marble_line.vision.inspection import PhotoFindings
 
 commands = typer.Typer()
+
+_IN_WORDS = {
+    "whole": "a whole slab",
+    "partial": "a slab that is broken or partly out of the frame",
+    "fills_frame": "all stone",
+}
 
 
 @commands.command()
@@ -26,29 +32,41 @@ def inspect(
         Path | None, typer.Option(metavar="DIR", help="Draw the findings in `<stem>.found.png`.")
     ] = None,
     mm_per_pixel: Resolution = 0.0,
+    calibration: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Take the lens from this calibration or `camera_info.yaml`."
+        ),
+    ] = None,
     raw_size: RawSize = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Report each slab's shade and cracks; given a scale, also its size and chips."""
+    """Report each slab's outline, shade and cracks; given a scale, also its size and chips."""
+    import numpy as np
+
     from marble_line.images import ImageError, read_image, write_image
     from marble_line.vision.annotate import annotate
     from marble_line.vision.inspection import inspect_photo
+    from marble_line.vision.lens import size_mismatch
 
-    photos, failed = photos_in(images), False
+    photos, lens, failed = photos_in(images), lens_in(calibration), False
     _check_outputs(photos, masks, ".png")
     _check_outputs(photos, pictures, ".found.png")
     for path in photos:
         try:
             rgb = read_image(path, raw_size)
+            if lens and (problem := size_mismatch(lens, rgb)):
+                raise ImageError(f"{path}: {problem}")
         except ImageError as error:
             complain(error)
             failed = True
             continue
-        found = inspect_photo(rgb, mm_per_pixel / 1000)
+        found = inspect_photo(rgb, mm_per_pixel / 1000, lens)
         if masks:
-            write_image(masks / f"{path.stem}.png", found.face.crack_mask.astype("uint8") * 255)
+            mask = found.face.crack_mask if found.face else np.zeros(rgb.shape[:2], bool)
+            write_image(masks / f"{path.stem}.png", mask.astype("uint8") * 255)
         if pictures:
-            picture = annotate(rgb, _summary(found), found.face.cracks, found.chips)
+            picture = annotate(rgb, _summary(found), found.cracks, found.chips or (), found.outline)
             write_image(pictures / f"{path.stem}.found.png", picture)
         if as_json:
             print_json({"file": str(path)} | _as_json(found))
@@ -71,26 +89,31 @@ def _check_outputs(photos: list[Path], folder: Path | None, ending: str) -> None
 
 def _as_json(found: "PhotoFindings") -> dict[str, Any]:
     return {
-        "lab": found.face.lab,
-        "cracks": [vars(crack) | {"length": crack.length or None} for crack in found.face.cracks],
+        "found": found.found,
+        "reason": found.reason,
+        "lab": found.face.lab if found.face else None,
+        "cracks": [vars(crack) | {"length": crack.length or None} for crack in found.cracks],
         "size": vars(found.size) if found.size else None,
-        "chips": [vars(chip) for chip in found.chips] if found.size else None,
+        "chips": None if found.chips is None else [vars(chip) for chip in found.chips],
+        "outline": found.outline,
     }
 
 
 def _summary(found: "PhotoFindings") -> str:
-    parts = ["L {:.1f} a {:.1f} b {:.1f}".format(*found.face.lab)]
+    if found.face is None:
+        return f"not inspected: {found.reason}"
+    parts = [_IN_WORDS[found.found], "L {:.1f} a {:.1f} b {:.1f}".format(*found.face.lab)]
     if size := found.size:
         parts.append(
             f"{size.length * 1000:.1f} x {size.width * 1000:.1f} mm "
             f"(within {size.uncertainty * 1000:.1f}), {size.squareness * 1000:.1f} mm out of square"
         )
-    for crack in found.face.cracks:
+    for crack in found.cracks:
         length = (
             f"{crack.length * 1000:.0f} mm" if crack.length else f"{crack.length_pixels:.0f} px"
         )
         parts.append(f"crack of {length} at ({crack.x:.0f}, {crack.y:.0f})")
-    for chip in found.chips:
+    for chip in found.chips or ():
         kind = "broken corner" if chip.corner else "chip"
         parts.append(f"{kind} of {chip.length * 1000:.0f} mm at ({chip.x:.0f}, {chip.y:.0f})")
-    return "; ".join(parts if found.face.cracks else [*parts, "no cracks"])
+    return "; ".join(parts if found.cracks else [*parts, "no cracks"])

@@ -1,4 +1,4 @@
-"""`match`."""
+"""`match` and `index`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,9 +13,11 @@ from marble_line.errors import UsageError
 from marble_line.files import write_whole
 
 if TYPE_CHECKING:
-    from marble_line.records.match import Candidate, Signature
+    from marble_line.records.match import Candidate, Matches, Query
 
 commands = typer.Typer()
+
+_OF_A_SLAB = ("id", "grade", "format", "pallet", "position")
 
 
 @commands.command()
@@ -32,7 +34,7 @@ def match(
     raw_size: RawSize = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find the slabs that look most like one, by shade and texture."""
+    """Find the slab that a piece is from, and the slabs that look most like it."""
     from marble_line.records import match as matching
     from marble_line.records import match_sheets
     from marble_line.records.database import reading
@@ -51,36 +53,47 @@ def match(
     if html:
         _write_matches(html, slab_id or image.name, photo, found, raw_size)
     if as_json:
-        print_json([_match_row(candidate) for candidate in found])
-    elif found:
-        _print_matches(found)
+        print_json([_match_row(candidate) for candidate in found.candidates])
+    elif found.candidates:
+        _print_matches(found.candidates)
     for notice in match_sheets.match_notices(found):
         say(notice)
     fail_on(unreadable)
 
 
-def _wanted(image: Path, record: Path, raw_size: RawSize) -> tuple["Signature", Path, str]:
-    """The signature to look for, its photo, and its slab's ID if it is on record."""
+@commands.command()
+def index(record: Record = PRODUCTION) -> None:
+    """Index the record's older pictures, so that `match` can find a slab from a piece of it."""
+    from marble_line.records.database import reading
+    from marble_line.records.match import complete_index
+
+    with reading(record) as database:
+        added = complete_index(database, record, lambda ids: progress(ids, "Indexing", len(ids)))
+    say(f"Indexed {added:,} more slabs; all are indexed now.")
+
+
+def _wanted(image: Path, record: Path, raw_size: RawSize) -> tuple["Query", Path, str]:
+    """What to look for, its photo, and its slab's ID if it is on record."""
     from marble_line.images import read_image
     from marble_line.records import match as matching
     from marble_line.records import trace as tracing
     from marble_line.records.database import reading
 
     if image.exists():
-        return matching.signature_of_photo(read_image(image, raw_size)), image, ""
+        return matching.query_of_photo(read_image(image, raw_size)), image, ""
     if image.parent.name or Path(image.name.split(" ")[0]).suffix:
         raise UsageError(f"{image}: no such photo")
     with reading(record) as database:
         slab = tracing.slab(database, image.name)
-        signature = matching.signature_of_slab(database, slab["id"])
-    return signature, record / (slab["image"] or ""), slab["id"]
+        query = matching.query_of_slab(database, slab["id"])
+    return query, record / (slab["image"] or ""), slab["id"]
 
 
 def _match_row(candidate: "Candidate") -> dict[str, Any]:
     row = {"file": str(candidate.file), "distance": candidate.distance}
     if slab := candidate.slab:
-        row |= {key: slab[key] for key in ("id", "grade", "format", "pallet", "position")}
-    return row
+        row |= {key: slab[key] for key in _OF_A_SLAB}
+    return row | ({"keypoints": candidate.keypoints} if candidate.keypoints else {})
 
 
 def _print_matches(found: list["Candidate"]) -> None:
@@ -88,15 +101,14 @@ def _print_matches(found: list["Candidate"]) -> None:
     named = ["Slab", "Grade", "Size", "Pallet", "No."] if on_record else ["File"]
     table = Table("Distance", "Close", *(Column(name, overflow="fold") for name in named))
     for candidate in found:
-        file, distance, *slab = _match_row(candidate).values()
-        cells = [str(value or "") for value in slab or [file]]
-        table.add_row(f"{distance:.2f}", "yes" if candidate.close else "no", *cells)
+        row = _match_row(candidate)
+        cells = [str(row[key] or "") for key in (_OF_A_SLAB if on_record else ["file"])]
+        close = "same stone" if candidate.keypoints else "yes" if candidate.close else "no"
+        table.add_row(f"{candidate.distance:.2f}", close, *cells)
     out.print(table)
 
 
-def _write_matches(
-    path: Path, name: str, photo: Path, found: list["Candidate"], raw_size: RawSize
-) -> None:
+def _write_matches(path: Path, name: str, photo: Path, found: "Matches", raw_size: RawSize) -> None:
     from marble_line.images import read_image
     from marble_line.records import match_sheets, pictures, sheet
 

@@ -4,11 +4,14 @@ import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from marble_line.errors import UsageError
+
+if TYPE_CHECKING:
+    from marble_line.vision.lens import LensModel
 
 
 class PixelSize(NamedTuple):
@@ -74,9 +77,17 @@ def photos_in(paths: Iterable[Path]) -> list[Path]:
     return photos
 
 
+def lens_in(path: Path | None) -> "LensModel | None":
+    if path is None:
+        return None
+    from marble_line.vision.calibration import load_calibration
+
+    return load_calibration(path).lens
+
+
 def calibration_digest(path: Path | None) -> str:
     if path is None:
         return ""
-    from marble_line.vision.calibration import Calibration
+    from marble_line.vision.calibration import load_calibration
 
-    return Calibration.load(path).digest
+    return load_calibration(path).digest

@@ -57,7 +57,7 @@ def synthesize(
 def _slab(photo: Path, output: Path, raw_size: RawSize) -> "np.ndarray":
     """The slab in `photo`, once it is clear that `output` can take the result."""
     from marble_line.images import read_image, writable_format
-    from marble_line.vision.cutout import cut_out
+    from marble_line.vision.segmentation.finder import cut_out
 
     writable_format(output.suffix)
     if output.resolve() == photo.resolve():

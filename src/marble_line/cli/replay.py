@@ -101,7 +101,7 @@ def export(
     from marble_line.bags.reader import Bag
     from marble_line.bags.slabs import slabs_in
 
-    source = LineBag(Bag(bag), topic)
+    source = LineBag(Bag(bag), topic, keep_frames=True)
     with err.status("Saving the photos"):
         done = exporting.export(slabs_in(source), folder)
     rows = [((grade or "(to sort)",), count) for grade, count in sorted(done.grades.items())]

@@ -40,6 +40,7 @@ class Lesson:
     grade: str
     metres_per_pixel: float
     calibration: str
+    broken: bool = False
 
 
 def nearest(model: Path, picture: Path, metres_per_pixel: float) -> list[Example]:
@@ -104,6 +105,8 @@ def _usable(
     def flaw(lesson: Lesson) -> str:
         if lesson.calibration != calibration:
             return "taken under another camera calibration"
+        if lesson.broken:
+            return "from which a piece has broken off"
         if grades and lesson.grade not in grades:
             return f"graded '{lesson.grade}', which is not one of the model's grades"
         return "" if lesson.picture.is_file() else "whose picture is gone"

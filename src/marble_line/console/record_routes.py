@@ -75,26 +75,26 @@ def match_page(site: TheSite, slab: str = "") -> HTMLResponse:
     try:
         with site.record() as database:
             found = trace.slab(database, slab)
-            signature = match.signature_of_slab(database, found["id"])
+            query = match.query_of_slab(database, found["id"])
     except MarbleLineError as error:
         return site.page("match", 404, sheet=_nothing(error))
     wanted = sheet.Figure(_address("small", found), sheet.Id(found["id"]), ["Wanted"])
-    return site.page("match", sheet=_matches(site, wanted, signature))
+    return site.page("match", sheet=_matches(site, wanted, query))
 
 
 @router.post("/match")
 async def match_photo(site: TheSite, request: Request) -> HTMLResponse:
     def search(photo: bytes) -> HTMLResponse:
-        signature, small = site.child.call(match.signature_and_thumbnail, photo)
+        query, small = site.child.call(match.query_and_thumbnail, photo)
         wanted = sheet.Figure(sheet.embedded(small), "your photo", ["Wanted"])
-        return HTMLResponse(site.parts("sheet").whole(_matches(site, wanted, signature), True))
+        return HTMLResponse(site.parts("sheet").whole(_matches(site, wanted, query), True))
 
     return await run_in_threadpool(search, await request.body())
 
 
-def _matches(site: Site, wanted: sheet.Figure, signature: match.Signature) -> sheet.Sheet:
+def _matches(site: Site, wanted: sheet.Figure, query: match.Query) -> sheet.Sheet:
     with site.record() as database:
-        found = match.among_slabs(database, site.folder, signature, but=wanted.title)
+        found = match.among_slabs(database, site.folder, query, but=wanted.title)
     return match_sheet(wanted, found, lambda each: _address("small", each.slab))
 
 

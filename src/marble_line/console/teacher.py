@@ -1,5 +1,6 @@
 """From people's grades to a new model on the line: choose the slabs, train, switch, roll back."""
 
+import json
 import threading
 from pathlib import Path
 
@@ -10,8 +11,14 @@ from marble_line.console.protocol import Line
 from marble_line.console.shelf import Note, Shelf
 from marble_line.errors import MarbleLineError
 from marble_line.line.messages import Reply, Request
+from marble_line.line.routing import BROKEN
 from marble_line.records import reviews
 from marble_line.records.database import reading
+
+
+def _is_broken(findings: str | None) -> bool:
+    """The record's picture of such a slab has a black gap, which must not be learnt as stone."""
+    return any(chip["depth"] > BROKEN for chip in json.loads(findings or "{}").get("chips", ()))
 
 
 class Teacher:
@@ -52,6 +59,7 @@ class Teacher:
                 slab["verdict"],
                 slab["metres_per_pixel"],
                 slab["calibration"],
+                _is_broken(slab["findings"]),
             )
             for slab in slabs
         ]

@@ -10,6 +10,7 @@ from typing import Protocol
 
 from marble_line.errors import MarbleLineError
 from marble_line.vision.findings import Pixels
+from marble_line.vision.lens import LensModel
 
 
 class DeviceError(MarbleLineError):
@@ -63,6 +64,7 @@ class Frame:
     pixels: Pixels  # RGB; the belt runs along +x
     delay: float = 0.0  # from the trigger to the exposure; negative for an old frame
     metres_per_pixel: float = 0.0  # only from a camera that zooms
+    lens: LensModel | None = None  # only from a camera that knows its own
 
 
 class Camera(Device, Protocol):

@@ -124,6 +124,11 @@ class CameraSettings(Schema):
     )
     timeout: float = setting(1.0, "Longest wait for a frame", "s", ge=0.05, le=1.25)
     topic: RosName = setting("camera/image_raw", "ros: the `sensor_msgs/Image` topic")
+    info_topic: RosName | Literal["", "none"] = setting(
+        "",
+        "ros: the lens's `CameraInfo` topic, or `none`. If empty, `camera_info` beside `topic`, "
+        "unless that names a rectified image",
+    )
     reliable: bool = setting(True, "ros: false if the camera's driver publishes best effort")
     bits: int = setting(16, "ros: how many bits of a 16-bit pixel the camera fills", ge=9, le=16)
     source: str = setting("0", "opencv: a camera's number, device file or stream address")

@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from marble_line.errors import MarbleLineError
-from marble_line.vision.cutout import cut_out
 from marble_line.vision.pose import upright
+from marble_line.vision.segmentation.finder import cut_out
+from marble_line.vision.segmentation.gaps import fill_gaps, marked_gaps
+from marble_line.vision.segmentation.silhouette import NoSlab
 
 MIN_SIDE = 32  # pixels
 
@@ -27,11 +29,21 @@ def check_frame(rgb: np.ndarray) -> np.ndarray:
 
 
 def prepare(rgb: np.ndarray, *, cut: bool = True) -> np.ndarray:
-    """The bare slab, the agreed way up. `cut=False` says that the belt is already gone."""
-    slab = check_frame(rgb)
-    if _is_blank(slab):
+    """The bare slab, the agreed way up. `cut=False` says that the ground is already gone."""
+    gaps = None if cut else marked_gaps(check_frame(rgb))
+    if gaps is not None and gaps.all():
+        raise BadImage("no slab was found in the frame")
+    if _is_blank(slab := check_frame(rgb)):
         raise BadImage("blank: the frame is one flat colour")
-    return upright(check_frame(cut_out(slab)) if cut else slab)
+    return upright(bare_stone(slab) if cut else fill_gaps(slab, gaps))
+
+
+def bare_stone(rgb: np.ndarray) -> np.ndarray:
+    """The slab in a photo, without the ground."""
+    try:
+        return check_frame(cut_out(check_frame(rgb)))
+    except NoSlab as error:
+        raise BadImage(str(error)) from error
 
 
 def resize(rgb: np.ndarray, scale: float) -> np.ndarray:

@@ -1,14 +1,16 @@
 """The camera: photographs each slab as it passes, and cuts it from the belt."""
 
 import zlib
+from contextlib import suppress
 
 import numpy as np
 
 from marble_line.devices.protocols import Camera, DeviceError, Frame
-from marble_line.line.messages import BeltState, Command, CommandResult, SlabImage
+from marble_line.line.messages import BeltState, Command, CommandResult, Message, SlabImage
 from marble_line.line.settings import LineSettings
 from marble_line.line.station import DeviceStation, Station
 from marble_line.vision.calibration import Calibration
+from marble_line.vision.camera_info import CameraInfo
 from marble_line.vision.capture import SlabCamera
 
 
@@ -18,7 +20,11 @@ class CameraStation(DeviceStation[Camera]):
     says = (*Station.says, SlabImage)
 
     def __init__(
-        self, settings: LineSettings, camera: Camera, calibration: Calibration | None, boot: str
+        self,
+        settings: LineSettings,
+        camera: Camera,
+        calibration: Calibration | CameraInfo | None,
+        boot: str,
     ) -> None:
         super().__init__(camera, boot)
         self._settings = settings
@@ -31,6 +37,7 @@ class CameraStation(DeviceStation[Camera]):
         )
         self._last_frame: int | None = None  # its checksum
         self._fault = ""
+        self._empty_from = float("inf")  # the belt position at which the last slab leaves the view
         self.unseen_frame: Frame | None = None  # the newest, until a viewer takes it
 
     def carry_out(self, command: Command, now: float) -> CommandResult | None:
@@ -42,7 +49,7 @@ class CameraStation(DeviceStation[Camera]):
         if position > command.latest:
             raise DeviceError("the frame was exposed after the slab had passed")
         scale = frame.metres_per_pixel or self._settings.camera.metres_per_pixel
-        seen = self._lens.process(frame.pixels, scale, self._settings.slabs.thickness)
+        seen = self._lens.process(frame.pixels, scale, self._settings.slabs.thickness, frame.lens)
         self.warning, self._fault = seen.warning, seen.fault
         if seen.pixels is None or seen.problem or seen.fault:
             raise DeviceError(seen.problem or seen.fault)
@@ -77,7 +84,27 @@ class CameraStation(DeviceStation[Camera]):
         super().check()
         if self._last_frame is None:
             # Whatever the camera still holds from before this station started goes to no slab.
-            self._last_frame = _checksum(self.device.capture())
+            self._look_at_empty_belt()
+
+    def hear(self, message: Message, now: float) -> None:
+        super().hear(message, now)
+        if isinstance(message, BeltState) and message.blocked[0]:
+            layout = self._settings.layout
+            view = self._settings.slabs.longest
+            self._empty_from = message.position + layout.camera - layout.first_eye + view
+
+    def work(self, now: float) -> None:
+        """Look at the belt once in each long gap, since it gathers dust and the light changes."""
+        super().work(now)
+        if self.belt and self.belt.position > self._empty_from and not self.problem:
+            self._empty_from = float("inf")
+            with suppress(DeviceError):  # the next check reports it
+                self._look_at_empty_belt()
+
+    def _look_at_empty_belt(self) -> None:
+        frame = self.device.capture()
+        self._last_frame = _checksum(frame)
+        self._lens.learn_empty_belt(frame.pixels)
 
     def reset(self) -> None:
         self._fault = ""

@@ -142,7 +142,9 @@ class Flow:
         slab.format = format_of(grade.size, self.settings)
         if abs(grade.stamp - slab.photographed) > 1e-6:
             self._doubt(slab, "its grade is of another picture")
-        elif abs(grade.size.length - slab.length) > self.tracker.tolerance(slab.length):
+        elif abs(grade.size.length - slab.length) - grade.size.uncertainty > self.tracker.tolerance(
+            slab.length
+        ):
             self._doubt(slab, "the camera and the photo-eye disagree about its length")
         else:
             slab.decision = route(grade, self.settings)

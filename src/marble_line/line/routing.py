@@ -11,13 +11,22 @@ from marble_line.vision.shade import difference
 #: A slab further than this from every format is of no known size.
 FORMAT_WINDOW = 0.02
 
+#: A slab with a chip deeper than this is broken.
+BROKEN = 0.02
 
-def _error(size: Size, nominal: Format) -> float:
+
+def _error(size: Size | Format, nominal: Format) -> float:
     return max(abs(size.length - nominal.length), abs(size.width - nominal.width))
 
 
 def format_of(size: Size, settings: LineSettings) -> Format | None:
-    nearest = min(settings.slabs.formats, key=lambda nominal: _error(size, nominal))
+    """None also if the size is known too poorly to tell two formats apart."""
+    nearest, *others = sorted(settings.slabs.formats, key=lambda nominal: _error(size, nominal))
+    if any(
+        _error(size, other) <= size.uncertainty and _error(nearest, other) > FORMAT_WINDOW
+        for other in others
+    ):
+        return None
     return nearest if _error(size, nearest) <= FORMAT_WINDOW + size.uncertainty else None
 
 
@@ -48,7 +57,10 @@ def route(grade: SlabGrade, settings: LineSettings) -> Decision:
     nominal = format_of(grade.size, settings)
     if nominal is None:
         measured = f"{grade.size.length * 100:.1f} x {grade.size.width * 100:.1f} cm"
-        return Decision(REVIEW, doubt or f"{measured} is not one of the formats")
+        if grade.size.uncertainty > FORMAT_WINDOW:
+            measured += f", within {grade.size.uncertainty * 100:.1f},"
+        broken = "defect: chip; " if any(chip.depth > BROKEN for chip in grade.chips) else ""
+        return Decision(REVIEW, broken + (doubt or f"{measured} is not one of the formats"))
     if misspelt := _misspelling(grade, settings):
         return Decision(REVIEW, f"a routing rule names '{misspelt}'; did you mean '{grade.grade}'?")
     defects = defects_of(grade, nominal, settings)

@@ -105,7 +105,7 @@ class Camera(Schema):
         0.0003, "Scale at the belt's surface, unless calibrated", "m", gt=0, le=0.05
     )
     height: float = setting(1.0, "Height of the lens above the belt", "m", gt=0.2, le=10)
-    calibration: str = setting("", "File from `marble-line calibrate`")
+    calibration: str = setting("", "File from `marble-line calibrate`, or ROS's `camera_info.yaml`")
     grey_patch: tuple[float, ...] = setting(
         (), "Left, top, right and bottom of the grey patch, as fractions of the frame"
     )

@@ -1,7 +1,11 @@
-"""Finds the slabs that look most like a given one, in the record or in a folder of photos."""
+"""Finds the slab that a piece is from, and the slabs that look most like it.
+
+It searches the record, or a folder of photos.
+"""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,47 +16,107 @@ from numpy.typing import NDArray
 from marble_line.errors import MarbleLineError
 from marble_line.images import ImageError, decode_image, read_image
 from marble_line.records import pictures, trace
+from marble_line.records.keypoint_index import KeypointIndex, keypoint_index
 from marble_line.vision import likeness
-from marble_line.vision.cutout import cut_out
 from marble_line.vision.findings import Pixels
+from marble_line.vision.keypoints import Piece, keypoints_of, piece_of
+from marble_line.vision.segmentation.finder import Cutout, find_slab
+from marble_line.vision.segmentation.silhouette import NoSlab
 
 MOST = 20
+CHECKED = 60  # slabs whose keypoints are compared with a piece's one by one
+INDEXED_IN_A_SEARCH = 500  # pictures that the index lacks
 _ROWS_AT_ONCE = 10_000
 
 Signature = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
+class Query:
+    signature: Signature
+    piece: Piece | None = None  # of a photo
+    notice: str = ""
+
+
+@dataclass(frozen=True)
 class Candidate:
     file: Path
-    distance: float
+    distance: float  # zero for the very same stone
     slab: trace.Entry | None = None
+    keypoints: int = 0  # that show it to be the same stone
 
     @property
     def close(self) -> bool:
         return self.distance <= likeness.CLOSE
 
 
-def signature_of_photo(rgb: Pixels) -> Signature:
-    return likeness.signature(cut_out(rgb))
+@dataclass(frozen=True)
+class Matches:
+    candidates: list[Candidate]  # the same stone first, and then the nearest
+    notices: list[str]
 
 
-def signature_and_thumbnail(photo: bytes) -> tuple[Signature, bytes]:
+def query_of_photo(rgb: Pixels) -> Query:
+    try:
+        slab, notice = find_slab(rgb), ""
+    except NoSlab as error:
+        slab, notice = Cutout(rgb), f"In the photo, {error}, so all of it was compared."
+    piece = piece_of(slab.pixels, is_cut_out=slab.face is not None)
+    return Query(likeness.signature(slab.stone), piece, notice)
+
+
+def query_and_thumbnail(photo: bytes) -> tuple[Query, bytes]:
     rgb = decode_image(photo)
-    return signature_of_photo(rgb), pictures.shrunk(rgb, pictures.SMALL)
+    return query_of_photo(rgb), pictures.shrunk(rgb, pictures.SMALL)
 
 
-def signature_of_slab(database: sqlite3.Connection, slab_id: str) -> Signature:
+def query_of_slab(database: sqlite3.Connection, slab_id: str) -> Query:
     query = "SELECT signature FROM signatures WHERE slab = ?"
     if not (row := database.execute(query, (slab_id,)).fetchone()):
         raise MarbleLineError(f"{slab_id} was not inspected, or is still on the line; use a photo")
-    return np.frombuffer(row[0], "<f4")
+    return Query(np.frombuffer(row[0], "<f4"))
 
 
 def among_slabs(
-    database: sqlite3.Connection, folder: Path, wanted: Signature, but: str = ""
-) -> list[Candidate]:
-    """The nearest first. Slabs that were taken off the line cannot be fetched, so are left out."""
+    database: sqlite3.Connection, folder: Path, wanted: Query, but: str = ""
+) -> Matches:
+    """Slabs that were taken off the line cannot be fetched, so are left out."""
+    ids, apart = _distances(database, wanted.signature)
+    nearest, notices = np.argsort(apart, kind="stable"), [wanted.notice]
+    same: dict[str, int] = {}
+    if wanted.piece:
+        try:
+            with keypoint_index(folder) as index:
+                known = index.slabs()
+                lacking = [ids[at] for at in nearest.tolist() if ids[at] not in known]
+                _add(index, database, folder, lacking[:INDEXED_IN_A_SEARCH])
+                for slab_id in index.likeliest(wanted.piece, CHECKED):
+                    same[slab_id] = wanted.piece.agreeing(index.get(slab_id))
+            if (left := len(lacking) - INDEXED_IN_A_SEARCH) > 0:
+                notices.append(
+                    f"{left:,} slabs were compared only by shade and texture, which may miss the "
+                    "slab that a piece is from. Run `marble-line index` once."
+                )
+        except MarbleLineError as error:
+            notices.append(f"Slabs were compared only by shade and texture: {error}")
+
+    def ranked() -> Iterator[tuple[str, float]]:
+        yield from (
+            (each, 0.0) for each in sorted(same, key=lambda each: -same[each]) if same[each]
+        )
+        yield from ((ids[at], float(apart[at])) for at in nearest if not same.get(ids[at]))
+
+    def at_hand() -> Iterator[Candidate]:
+        for slab_id, distance in ranked():
+            with suppress(trace.NotOnRecord):  # its picture may be indexed before it is recorded
+                slab = trace.slab(database, slab_id)
+                if slab["id"] != but and slab["image"] and slab["place"] not in ("removed", "void"):
+                    yield Candidate(folder / slab["image"], distance, slab, same.get(slab_id, 0))
+
+    return Matches(list(islice(at_hand(), MOST)), list(filter(None, notices)))
+
+
+def _distances(database: sqlite3.Connection, wanted: Signature) -> tuple[list[str], NDArray]:
     query = "SELECT slab, signature FROM signatures WHERE length(signature) = ?"
     rows = database.execute(query, (wanted.nbytes,))
     ids: list[str] = []
@@ -61,27 +125,49 @@ def among_slabs(
         ids += [row[0] for row in batch]
         signatures = np.frombuffer(b"".join([row[1] for row in batch]), "<f4")
         distances.append(likeness.distances(wanted, signatures))
-    apart = np.concatenate(distances)
+    return ids, np.concatenate(distances)
 
-    def at_hand() -> Iterator[Candidate]:
-        for index in np.argsort(apart, kind="stable"):
-            slab = trace.slab(database, ids[index])
-            if slab["id"] != but and slab["image"] and slab["place"] not in ("removed", "void"):
-                yield Candidate(folder / slab["image"], float(apart[index]), slab)
 
-    return list(islice(at_hand(), MOST))
+def complete_index(
+    database: sqlite3.Connection, folder: Path, progress: Callable[[list[str]], Iterable[str]]
+) -> int:
+    """Index every slab that is not indexed yet, and return how many there were."""
+    with keypoint_index(folder) as index:
+        known = index.slabs()
+        rows = database.execute("SELECT slab FROM signatures").fetchall()
+        lacking = [slab for (slab,) in rows if slab not in known]
+        _add(index, database, folder, progress(lacking))
+    return len(lacking)
+
+
+def _add(
+    index: KeypointIndex, database: sqlite3.Connection, folder: Path, ids: Iterable[str]
+) -> None:
+    """A picture that has been cleared out counts as one without keypoints."""
+    for slab_id in ids:
+        (image,) = database.execute("SELECT image FROM slabs WHERE id = ?", (slab_id,)).fetchone()
+        try:
+            picture = read_image(folder / (image or ""))
+        except ImageError:
+            picture = np.zeros((1, 1, 3), np.uint8)
+        index.add(slab_id, picture)
 
 
 def among_photos(
-    photos: Iterable[Path], wanted: Signature, raw_size: tuple[int, int] | None = None
-) -> tuple[list[Candidate], list[ImageError]]:
-    """The nearest first, and the photos that could not be read."""
-    found, unreadable = [], []
+    photos: Iterable[Path], wanted: Query, raw_size: tuple[int, int] | None = None
+) -> tuple[Matches, list[ImageError]]:
+    """The matches, and the photos that could not be read."""
+    found, unreadable, notices = [], [], [wanted.notice]
     for path in photos:
         try:
-            signature = signature_of_photo(read_image(path, raw_size))
+            slab = find_slab(read_image(path, raw_size))
         except ImageError as error:
             unreadable.append(ImageError(str(error)))  # without the traceback and its pixels
+        except NoSlab as error:
+            notices.append(f"{path} was passed over: {error}.")
         else:
-            found.append(Candidate(path, float(likeness.distances(wanted, signature)[0])))
-    return sorted(found, key=lambda candidate: candidate.distance)[:MOST], unreadable
+            same = wanted.piece.agreeing(keypoints_of(slab.pixels)) if wanted.piece else 0
+            apart = likeness.distances(wanted.signature, likeness.signature(slab.stone))[0]
+            found.append(Candidate(path, 0.0 if same else float(apart), None, same))
+    found.sort(key=lambda candidate: (candidate.distance, -candidate.keypoints))
+    return Matches(found[:MOST], list(filter(None, notices))), unreadable

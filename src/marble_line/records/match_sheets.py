@@ -1,28 +1,33 @@
 """A slab's matches, side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from marble_line.records.match import Candidate
+from marble_line.records.match import Candidate, Matches
 from marble_line.records.sheet import Figure, Id, Sheet
 from marble_line.records.trace_sheets import whereabouts
 from marble_line.vision.likeness import CLOSE
 
 
-def match_notices(candidates: Sequence[Candidate]) -> list[str]:
-    if not candidates:
-        return ["There is no slab to compare it with."]
-    if candidates[0].close:
-        return []
-    nearest = candidates[0].distance
-    return [f"Nothing is close: the nearest is {nearest:.2f} away, and close is {CLOSE:g} or less."]
+def match_notices(matches: Matches) -> list[str]:
+    if not matches.candidates:
+        return [*matches.notices, "There is no slab to compare it with."]
+    if matches.candidates[0].close:
+        return matches.notices
+    nearest = matches.candidates[0].distance
+    far = f"Nothing is close: the nearest is {nearest:.2f} away, and close is {CLOSE:g} or less."
+    return [*matches.notices, far]
 
 
-def match_sheet(
-    wanted: Figure, candidates: Sequence[Candidate], source: Callable[[Candidate], str]
-) -> Sheet:
+def _verdict(candidate: Candidate) -> str:
+    if candidate.keypoints:
+        return f"The same stone: {candidate.keypoints} markings agree"
+    return f"{'Close' if candidate.close else 'Not close'}: {candidate.distance:.2f}"
+
+
+def match_sheet(wanted: Figure, matches: Matches, source: Callable[[Candidate], str]) -> Sheet:
     figures = [wanted]
-    for candidate in candidates:
-        lines = [f"{'Close' if candidate.close else 'Not close'}: {candidate.distance:.2f}"]
+    for candidate in matches.candidates:
+        lines = [_verdict(candidate)]
         if slab := candidate.slab:
             grade = slab["verdict"] or slab["grade"] or "no grade"
             lines.append(f"{grade}, {slab['format'] or 'no known format'}")
@@ -30,4 +35,4 @@ def match_sheet(
             lines.append(whereabouts(slab))
         title = Id(slab["id"]) if slab else str(candidate.file)
         figures.append(Figure(source(candidate), title, lines, faint=not candidate.close))
-    return Sheet(f"Slabs like {wanted.title}", match_notices(candidates), figures=figures)
+    return Sheet(f"Slabs like {wanted.title}", match_notices(matches), figures=figures)

@@ -33,7 +33,8 @@ def latest(database: sqlite3.Connection, most: int) -> list[sqlite3.Row]:
 def graded_by_people(database: sqlite3.Connection, since: float = 0.0) -> list[sqlite3.Row]:
     """Slabs with a picture and a `verdict`, oldest first."""
     query = (
-        f"SELECT id, image, metres_per_pixel, calibration, model, status, {VERDICT} AS verdict "
+        f"SELECT id, image, metres_per_pixel, calibration, model, status, findings, "
+        f"{VERDICT} AS verdict "
         "FROM slabs WHERE id IN (SELECT subject FROM events WHERE kind = 'review') "
         "AND image IS NOT NULL AND entered >= ? ORDER BY rowid"
     )

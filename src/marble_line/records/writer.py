@@ -21,6 +21,7 @@ from marble_line.line.pallets import Pallet
 from marble_line.line.settings import Format
 from marble_line.line.slab import Slab, Slot
 from marble_line.records.database import open_for_writing
+from marble_line.records.keypoint_index import Indexer
 
 _PREFIX_LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that people confuse
 
@@ -40,6 +41,7 @@ class ProductionRecord:
                 f"{folder}: another line is writing this record; give each its own line.record"
             ) from error
         self._database = open_for_writing(folder)
+        self._indexer = Indexer(folder)
 
     def begin_run(self, now: float, model: str) -> tuple[str, Past]:
         past = self._past(model)
@@ -65,6 +67,7 @@ class ProductionRecord:
         return bool(self._one("SELECT 1 FROM slabs WHERE id = ?", slab_id))
 
     def close(self) -> None:
+        self._indexer.close()
         self._database.close()
         self._lock.release()
 
@@ -74,6 +77,7 @@ class ProductionRecord:
             case SlabImage():
                 picture = encode_image(entry.image, ".jpg")
                 write_whole(self._folder / image_path(entry.slab_id), picture)
+                self._indexer.add(entry.slab_id, entry.image)
             case Pallet():
                 self._upsert("pallets", _pallet_row(entry))
             case Slab():

@@ -8,7 +8,7 @@ import numpy as np
 import zxingcpp
 
 from marble_line.devices.protocols import DeviceError, DriveStatus, Frame, Label, Reading
-from marble_line.sim.optics import Lying, Notch, Optics, render
+from marble_line.sim.optics import Lying, Notch, Optics, add_noise, render
 from marble_line.sim.slab import SimSlab
 from marble_line.sim.stock import PLAIN_SCALE
 from marble_line.sim.stone import add_crack
@@ -16,6 +16,7 @@ from marble_line.sim.world import World
 from marble_line.vision.findings import Pixels
 
 SCANNER_REACH = 0.2  # either side of the pick position
+VIEW_MARGIN = 0.3  # by which the view is longer than the longest slab
 LAMP_AGEING_TIME = 60.0
 CODE_128 = zxingcpp.BarcodeFormat.Code128
 _READABLE = zxingcpp.BarcodeFormats(CODE_128)
@@ -68,13 +69,17 @@ class SimCamera(SimDevice):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._noise = np.random.default_rng(0)
+        self._first = world.stock(1)
         self._previous: tuple[Frame, SimSlab | None] | None = None
 
     def capture(self) -> Frame:
         world, settings = self.world, self.world.settings
         axis = settings.layout.camera
         in_view = [slab for slab in world.slabs if not slab.in_hand]
-        slab = min(in_view, key=lambda each: abs(each.centre - axis), default=None)
+        near = [
+            each for each in in_view if abs(each.centre - axis) < (each.length + VIEW_MARGIN) / 2
+        ]
+        slab = min(near, key=lambda each: abs(each.centre - axis), default=None)
         faults = slab.faults if slab else {}
         if faults.pop("lost_frame", None):
             raise DeviceError("the camera sent no frame")
@@ -82,7 +87,7 @@ class SimCamera(SimDevice):
             # As from a driver's buffer: nothing but its pixels shows that it is old.
             frame, slab = self._previous
         else:
-            frame = self._expose(in_view, slab.metres_per_pixel if slab else PLAIN_SCALE)
+            frame = self._expose(in_view, slab)
             if "black_frame" in faults:
                 frame.pixels[:] = 0
             if "partial_frame" in faults:
@@ -92,10 +97,15 @@ class SimCamera(SimDevice):
         self._previous = frame, slab
         return frame
 
-    def _expose(self, slabs: list[SimSlab], detail: float) -> Frame:
-        settings = self.world.settings
-        optics = self._optics(plain=detail >= PLAIN_SCALE)
-        scale = detail / (1 - settings.slabs.thickness / optics.camera_height)
+    def _expose(self, slabs: list[SimSlab], nearest: SimSlab | None) -> Frame:
+        """Without a slab in view, it is zoomed as for the first."""
+        settings, slab = self.world.settings, nearest or self._first
+        scale = slab.metres_per_pixel / (1 - settings.slabs.thickness / settings.camera.height)
+        if slab.frame:
+            # Nobody has seen the real rig empty, so between slabs its lamp is off.
+            pixels = add_noise(slab.frame.pixels(), 0.3, self._noise)
+            return Frame(pixels if nearest else pixels * np.uint8(0), metres_per_pixel=scale)
+        optics = self._optics(plain=slab.metres_per_pixel >= PLAIN_SCALE)
         lying = [
             self._lying(slab)
             for slab in slabs
@@ -104,11 +114,20 @@ class SimCamera(SimDevice):
         return Frame(render(optics, lying, scale, self._noise), metres_per_pixel=scale)
 
     def _optics(self, plain: bool) -> Optics:
-        settings, in_force = self.world.settings, self.world.faults.in_force
+        settings, rig, in_force = self.world.settings, self.world.rig, self.world.faults.in_force
+        length = settings.slabs.longest + VIEW_MARGIN
+        width = max(0.4, *(size.width for size in settings.slabs.formats)) + 0.2
         optics = Optics(
-            field_length=settings.slabs.longest + 0.3,
-            field_width=max(0.4, *(size.width for size in settings.slabs.formats)) + 0.2,
+            field_length=length,
+            field_width=width,
             camera_height=settings.camera.height,
+            distortion=-rig.barrel * 4 * settings.camera.height**2 / (length**2 + width**2),
+            uneven_light=rig.vignetting,
+            ground=rig.ground,
+            travel=self.world.encoder,
+            shadow=rig.shadow,
+            side_faces=rig.side_faces,
+            glare=rig.glare,
         )
         if plain:
             return replace(optics, noise=0.0, uneven_light=0.0, grey_patch=False)
@@ -120,7 +139,12 @@ class SimCamera(SimDevice):
     def _lying(self, slab: SimSlab) -> Lying:
         settings = self.world.settings
         face = add_crack(slab.face(), slab.number) if "cracked" in slab.faults else slab.face()
-        chips = (Notch(slab.length / 5, slab.width / 2, 0.008),) if "chipped" in slab.faults else ()
+        damage = {
+            "chipped": Notch(slab.length / 5, slab.width / 2, 0.008),
+            "flaked": Notch(-slab.length / 5, -slab.width / 2, 0.012, flake=True),
+            "broken": Notch(slab.length / 2, -slab.width / 2, 0.45 * slab.width),
+        }
+        chips = tuple(notch for kind, notch in damage.items() if kind in slab.faults)
         size = (slab.length, slab.width, settings.slabs.thickness)
         return Lying(face, *size, slab.centre - settings.layout.camera, slab.y, slab.skew, chips)
 

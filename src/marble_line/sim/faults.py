@@ -6,7 +6,7 @@ from marble_line.sim.scenario import KINDS, LASTING, NODES, OF_A_SLAB, Fault, Sc
 from marble_line.sim.slab import InForce, SimSlab
 
 #: These are seen only in real stone or by the grey patch, and so have scenarios of their own.
-_NEVER_AT_RANDOM = ("ageing_lamp", "dirty_lens", "chipped", "cracked")
+_NEVER_AT_RANDOM = ("ageing_lamp", "dirty_lens", "chipped", "cracked", "flaked", "broken")
 _AT_RANDOM = tuple(kind for kind in KINDS if kind not in _NEVER_AT_RANDOM)
 _ANYWHERE = ("removed_by_hand", "jam")
 _UNTIL_REPAIRED = ("drive_trip", "emergency_stop", "out_of_labels")

@@ -13,13 +13,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from marble_line.sim.grounds import Ground, draw_ground
+
 Image = NDArray[np.uint8]
 Plane = NDArray  # of floats
 
 #: Left, top, right and bottom, as fractions of the frame: on the rail beside the belt.
 GREY_PATCH = (0.02, 0.01, 0.08, 0.05)
 
-BELT_COLOUR = (24, 25, 27)
+GROUND_SCALE = 0.002  # metres a pixel of the ground's own picture
 PATCH_COLOUR = (150, 150, 150)
 
 _LEVELS = np.arange(256) / 255
@@ -41,6 +43,11 @@ class Optics:
     yellowing: float = 0.0  # the share of its blue that the lamp has lost
     dirt: float = 0.0  # blur from a dirty lens, as a standard deviation in pixels
     grey_patch: bool = True
+    ground: Ground = "black_belt"
+    travel: float = 0.0  # metres that a belt has run; rollers stay where they are
+    shadow: float = 0.0  # the share of the light that the ground loses beside a slab
+    side_faces: bool = False  # whether those that are turned towards the lens show
+    glare: float = 0.0  # light that the lamp's reflection adds to a polished face, where 1 is white
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,7 @@ class Notch:
     x: float
     y: float
     radius: float
+    flake: bool = False  # it took only the polished top, and left paler stone beneath
 
 
 @dataclass(frozen=True)
@@ -77,27 +85,26 @@ def render(
         optics.distortion,
         metres_per_pixel,
     )
-    rows, columns, _ = view.belt.shape
-    frame = view.belt.copy()
+    rows, columns, _ = view.rays.shape
+    frame = _ground(optics, view)
     if optics.grey_patch:
         left, top, right, bottom = np.multiply(GREY_PATCH, (columns, rows, columns, rows))
         frame[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = PATCH_COLOUR
     for slab in slabs:
-        _lay(frame, slab, view, 1 - slab.thickness / optics.camera_height)
+        _lay(frame, slab, view, optics)
     frame = _expose(frame, optics)
-    return _add_noise(frame, optics.noise, rng) if optics.noise else frame
+    return add_noise(frame, optics.noise, rng) if optics.noise else frame
 
 
 @dataclass(frozen=True)
 class _View:
     rays: Plane  # rows x columns x 2: where each pixel's ray meets the belt
-    belt: Image
     metres_per_pixel: float
     bend: float  # the furthest that the lens moves a ray, in metres
 
     def window(self, x: float, y: float, along: float, across: float) -> tuple[slice, slice]:
         """Rows and columns that hold everything within `along` and `across` of (x, y)."""
-        rows, columns, _ = self.belt.shape
+        rows, columns, _ = self.rays.shape
 
         def span(count: int, middle: float, reach: float) -> slice:
             centre = count / 2 + middle / self.metres_per_pixel
@@ -113,33 +120,70 @@ def _view(length: float, width: float, height: float, distortion: float, scale: 
     x, y = np.meshgrid(np.arange(columns) - (columns - 1) / 2, (rows - 1) / 2 - np.arange(rows))
     straight = np.dstack([x, y]) * scale
     rays = straight / (1 + distortion * (straight**2).sum(axis=2, keepdims=True) / height**2)
-    belt = np.full((rows, columns, 3), BELT_COLOUR, np.uint8)
-    return _View(rays.astype(np.float32), belt, scale, float(np.abs(rays - straight).max()))
+    return _View(rays.astype(np.float32), scale, float(np.abs(rays - straight).max()))
 
 
-def _lay(frame: Image, slab: Lying, view: _View, nearer: float) -> None:
-    """Draw a slab whose face is at `nearer` times the belt's distance from the lens."""
+def _ground(optics: Optics, view: _View) -> Image:
+    texture = _texture(optics.ground)
+    if optics.ground == "black_belt":
+        return np.tile(texture[:1, :1].repeat(view.rays.shape[1], axis=1), (len(view.rays), 1, 1))
+    moved = optics.travel / GROUND_SCALE % (2 * texture.shape[1]) * optics.ground.endswith("belt")
+    at = cv2.transform(
+        view.rays, np.array([[1 / GROUND_SCALE, 0, -moved], [0, 1 / GROUND_SCALE, 300]])
+    )
+    return cv2.remap(texture, at, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+
+
+@lru_cache(maxsize=2)
+def _texture(ground: Ground) -> Image:
+    return draw_ground(ground, (600, 1200), np.random.default_rng(0))
+
+
+def _lay(frame: Image, slab: Lying, view: _View, optics: Optics) -> None:
+    """Draw a slab: its shadow, then its sides from the belt upwards, then its face."""
+    nearer = 1 - slab.thickness / optics.camera_height  # the face's distance over the belt's
     cos, sin = math.cos(slab.skew), math.sin(slab.skew)
-    along = (abs(cos) * slab.length + abs(sin) * slab.width) / 2
-    across = (abs(sin) * slab.length + abs(cos) * slab.width) / 2
+    reach = 3 * slab.thickness * bool(optics.shadow or optics.side_faces)
+    along = (abs(cos) * slab.length + abs(sin) * slab.width) / 2 + reach
+    across = (abs(sin) * slab.length + abs(cos) * slab.width) / 2 + reach
     window = view.window(slab.x / nearer, slab.y / nearer, along / nearer, across / nearer)
-    behind = frame[window]
+    behind, pixel = frame[window], view.metres_per_pixel * nearer
     if not behind.size:
         return
-    to_slab = np.array(
-        [
-            [cos * nearer, sin * nearer, -cos * slab.x - sin * slab.y],
-            [-sin * nearer, cos * nearer, sin * slab.x - cos * slab.y],
+
+    def on_slab(distance: float, shift: float = 0.0) -> Plane:
+        """Where each ray is, in the slab's own axes, at this share of its way to the belt."""
+        x, y = slab.x + shift, slab.y - shift
+        to_slab = [
+            [cos * distance, sin * distance, -cos * x - sin * y],
+            [-sin * distance, cos * distance, sin * x - cos * y],
         ]
-    )
-    places = np.asarray(cv2.transform(view.rays[window], to_slab))
-    pixel = view.metres_per_pixel * nearer
+        return np.asarray(cv2.transform(view.rays[window], np.array(to_slab)))
+
+    if optics.shadow and slab.thickness:
+        shade = _cover(slab, on_slab(1.0, 0.7 * slab.thickness), slab.thickness).clip(0, 1)
+        behind[:] = _encode(_LIGHT[behind] * (1 - optics.shadow * shade[..., None]))
+    places = on_slab(nearer)
     stone = _sample(slab, places, pixel)
-    cover = _cover(slab, places, pixel)
+    if optics.side_faces:
+        _paint(behind, cv2.convertScaleAbs(stone, None, 0.55), _cover(slab, on_slab(1.0), pixel))
+    for chip in slab.chips:
+        if chip.flake:
+            inside = chip.radius - np.hypot(places[..., 0] - chip.x, places[..., 1] - chip.y)
+            _paint(stone, cv2.convertScaleAbs(stone, None, 0.2, 204), inside / pixel + 0.5)
+    if optics.glare:
+        from_lamp = ((view.rays[window] - np.array([0.08, 0.05], np.float32)) ** 2).sum(
+            axis=2, keepdims=True
+        )
+        stone = _encode(_LIGHT[stone] + optics.glare * np.exp(-from_lamp / 0.05**2))
+    _paint(behind, stone, _cover(slab, places, pixel))
+
+
+def _paint(behind: Image, colours: NDArray, cover: Plane) -> None:
     rim = np.divmod(np.flatnonzero((cover > 0) & (cover < 1)), cover.shape[1])
     share = cover[rim][:, None]
-    stone[rim] = _encode(_LIGHT[stone[rim]] * share + _LIGHT[behind[rim]] * (1 - share))
-    cv2.copyTo(stone, (cover > 0).view(np.uint8), behind)
+    colours[rim] = _encode(_LIGHT[colours[rim]] * share + _LIGHT[behind[rim]] * (1 - share))
+    cv2.copyTo(colours, (cover > 0).view(np.uint8), behind)
 
 
 def _sample(slab: Lying, places: Plane, pixel: float) -> Image:
@@ -160,7 +204,7 @@ def _cover(slab: Lying, places: Plane, pixel: float) -> Plane:
     """How much of each pixel is stone; 0 or less is none, and 1 or more is all."""
     x, y = cv2.split(places)
     inside = np.minimum(slab.length / 2 - np.abs(x), slab.width / 2 - np.abs(y))
-    for chip in slab.chips:
+    for chip in (each for each in slab.chips if not each.flake):
         inside = np.minimum(inside, np.hypot(x - chip.x, y - chip.y) - chip.radius)
     return inside / pixel + 0.5
 
@@ -188,7 +232,7 @@ def _falloff(rows: int, columns: int, loss: float) -> Plane:
     return np.repeat((1 - loss) ** away[..., None], 3, axis=2).astype(np.float32)
 
 
-def _add_noise(frame: Image, deviation: float, rng: np.random.Generator) -> Image:
+def add_noise(frame: Image, deviation: float, rng: np.random.Generator) -> Image:
     """Drawing fresh noise would take longer than the rest, so frames share one long roll."""
     start = 3 * rng.integers(frame.size // 3)
     noise = _noise_roll(frame.size, deviation)[start : start + frame.size].reshape(frame.shape)

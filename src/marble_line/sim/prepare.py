@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from marble_line.errors import UsageError
 from marble_line.grading.dataset import Sample, load_dataset
-from marble_line.images import ImageError, write_image
+from marble_line.images import ImageError, find_images, write_image
 from marble_line.records.database import DATABASE, reading
 from marble_line.records.writer import end_simulation
 from marble_line.settings import SHIPPED, Settings
@@ -20,6 +20,7 @@ from marble_line.sim.plan import Plan
 from marble_line.sim.scenario import Scenario
 from marble_line.sim.stock import SYNTHETIC_SCALE, Photo
 from marble_line.sim.stone import GRADES, synthetic_slab
+from marble_line.vision.segmentation.silhouette import NoSlab
 
 if TYPE_CHECKING:
     from marble_line.grading.model import Model
@@ -62,15 +63,21 @@ def prepare(wishes: Wishes, say: Callable[[str], None] = print) -> tuple[Setting
 
     photos: tuple[Photo, ...] = ()
     if scenario.stone != "plain":
-        samples = load_dataset(wishes.images, raw_size=wishes.raw_size) if wishes.images else []
+        samples = _samples(wishes.images, wishes.raw_size) if wishes.images else []
         random.Random(wishes.seed).shuffle(samples)
         path = wishes.model or Path(settings.classifier.model or out / MODEL)
-        model = _teach(samples, settings, wishes, say) if teaches else _load(path)
+        model = (
+            _teach([each for each in samples if each.grade], settings, wishes, say)
+            if teaches
+            else _load(path)
+        )
         changes: dict[str, Any] = {"classifier": {"model": str(path.absolute())}}
         if samples:
-            photos = _untaught(samples, model, slabs, wishes)
+            photos = _untaught(samples, model, slabs, wishes, say)
             formats = dict.fromkeys(photo.format for photo in photos)
             changes["slabs"] = {"formats": [size.model_dump() for size in formats]}
+            if any(photo.lies for photo in photos):
+                changes["camera"] = {"grey_patch": ()}  # a real frame does not show the rig's
         settings = settings.changed(changes)
         settings.require_workable(wishes.config)
         if teaches:
@@ -90,6 +97,14 @@ def prepare(wishes: Wishes, say: Callable[[str], None] = print) -> tuple[Setting
     plan.result_file.unlink(missing_ok=True)
     plan.save(settings)
     return settings, plan
+
+
+def _samples(images: Path, raw_size: tuple[int, int] | None) -> list[Sample]:
+    """Photos that are not sorted into subfolders are fed without a grade."""
+    found = find_images(images) if images.is_dir() else []
+    if found and all(path.parent == images for path in found):
+        return [Sample(path, path.name, "", raw_size=raw_size) for path in found]
+    return load_dataset(images, raw_size)
 
 
 def _simulated(settings: Settings, wishes: Wishes, out: Path) -> dict[str, Any]:
@@ -175,24 +190,20 @@ def _teach(
 
 
 def _untaught(
-    samples: list[Sample], model: "Model", slabs: int, wishes: Wishes
+    samples: list[Sample], model: "Model", slabs: int, wishes: Wishes, say: Callable[[str], None]
 ) -> tuple[Photo, ...]:
     photos: list[Photo] = []
     for sample in samples:
         rgb = _read(sample, wishes)
         if rgb is not None and not model.was_taught(rgb):
-            photo = Photo(
-                path=sample.path.absolute(),
-                name=sample.name,
-                grade=sample.grade,
-                pixels=(max(rgb.shape[:2]), min(rgb.shape[:2])),
-                raw_size=sample.raw_size,
-            )
-            photos.append(photo)
+            try:
+                photos.append(Photo.of(sample, rgb, [photo.format for photo in photos]))
+            except NoSlab as error:
+                say(f"{sample.path} is not fed: {error}")
         if len(photos) == slabs:
             break
     if not photos:
-        raise UsageError(f"{wishes.images}: the model was taught on every photo, so none is left")
+        raise UsageError(f"{wishes.images}: every photo was taught to the model, or shows no slab")
     return tuple(photos)
 
 

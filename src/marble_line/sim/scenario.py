@@ -10,11 +10,13 @@ from marble_line.errors import UsageError
 from marble_line.files import CONFIG
 from marble_line.line.alarms import Trouble
 from marble_line.schema import Schema, setting, suggest
+from marble_line.sim.grounds import Ground
 
 #: Faults that befall one slab.
 OF_A_SLAB = (
     *("sensor_bounce", "missed_edge", "touching", "added_by_hand", "removed_by_hand", "jam"),
     *("lost_frame", "stale_frame", "black_frame", "partial_frame", "chipped", "cracked"),
+    *("flaked", "broken"),
     *("label_not_stuck", "no_read", "wrong_read", "dropped_slab"),
 )
 
@@ -84,6 +86,19 @@ class OperatorScript(Schema):
         return answers
 
 
+class Rig(Schema):
+    """What the camera has to cope with."""
+
+    ground: Ground = setting("black_belt", "What the slabs lie on")
+    barrel: float = setting(
+        0.001, "Share by which the lens draws in the frame's corners", ge=0, le=0.25
+    )
+    vignetting: float = setting(0.03, "Share of the light that the corners lose", ge=0, le=0.6)
+    shadow: float = setting(0.0, "Share of the light lost in a slab's shadow", ge=0, le=1)
+    side_faces: bool = setting(False, "Whether the slabs' sides show")
+    glare: float = setting(0.0, "Light that the lamp's reflection adds; 1 is white", ge=0, le=1)
+
+
 class Scenario(Schema):
     about: str = setting("", "What it shows")
     slabs: int = setting(24, "Slabs to feed, unless `--slabs` says otherwise", ge=1)
@@ -91,6 +106,7 @@ class Scenario(Schema):
         "synthetic", "`plain` is flat colours on tiny frames, graded by colour, for long runs"
     )
     settings: dict[str, Any] = setting({}, "Changes to the line's settings")
+    rig: Rig = Rig()
     faults: tuple[Fault, ...] = setting((), "The faults")
     random_faults: float = setting(0.0, "Share of slabs that bring a random fault", ge=0, le=1)
     operator: OperatorScript = OperatorScript()

@@ -14,6 +14,15 @@ class InForce:
     since: float
 
 
+@dataclass(frozen=True)
+class RealFrame:
+    """A whole frame from a real camera, and how the slab lies in it."""
+
+    pixels: Callable[[], Pixels]
+    y: float
+    skew: float
+
+
 @dataclass(eq=False)
 class SimSlab:
     number: int
@@ -23,6 +32,7 @@ class SimSlab:
     width: float
     face: Callable[[], Pixels]
     metres_per_pixel: float  # at which a camera would see all of its detail
+    frame: RealFrame | None = None  # which the camera gives in place of a drawn one
     front: float = 0.0  # from the start of the belt
     y: float = 0.0
     skew: float = 0.0

@@ -1,19 +1,23 @@
 """Where the simulated line's slabs come from."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from marble_line.grading.dataset import Sample
 from marble_line.images import read_image
 from marble_line.line.messages import ModelFile, SlabGrade, SlabImage, Status
 from marble_line.line.settings import Format
 from marble_line.schema import Schema
-from marble_line.sim.slab import SimSlab
+from marble_line.sim.slab import RealFrame, SimSlab
 from marble_line.sim.stone import GRADES, synthetic_slab
 from marble_line.vision.findings import Pixels
+from marble_line.vision.geometry import measure, skew
+from marble_line.vision.segmentation.finder import find_slab
+from marble_line.vision.segmentation.outline import Outline
 
 SYNTHETIC_SCALE = 0.001
 PLAIN_SCALE = 0.01
@@ -25,31 +29,66 @@ Stock = Callable[[int], SimSlab]
 
 
 class Photo(Schema):
+    """A photo of nothing but stone, or a whole frame with a slab in it."""
+
     path: Path
     name: str
     grade: str
-    pixels: tuple[int, int]  # along and across the belt
     raw_size: tuple[int, int] | None = None
+    turned: bool  # by a quarter, so that the slab's long side lies along the belt
+    format: Format
+    scale: float  # metres a pixel, when the slab is made as large as the rig takes
+    lies: tuple[float, float] | None = None  # in a whole frame: the slab's y and its skew
 
-    @property
-    def scale(self) -> float:
-        """Metres a pixel, when the photo is made as large a slab as the rig takes."""
-        return min(LARGEST.length / self.pixels[0], LARGEST.width / self.pixels[1])
+    @classmethod
+    def of(cls, sample: Sample, rgb: Pixels, formats: Iterable[Format]) -> "Photo":
+        """Its slab is of one of `formats` if that is as near as its frame can tell.
 
-    @property
-    def format(self) -> Format:
-        length, width = (round(count * self.scale, 4) for count in self.pixels)
-        return Format(length=length, width=width)
+        Nobody has measured the slab in a frame, so the world takes its size from our own outline.
+        Raises `NoSlab`.
+        """
+        outline = _outline(rgb)
+        length, width = outline.size if outline else rgb.shape[1::-1]
+        if turned := width > length:
+            length, width, outline = width, length, outline and _outline(np.rot90(rgb))
+        scale, lies = min(LARGEST.length / length, LARGEST.width / width), None
+        size = Format(length=round(length * scale, 4), width=round(width * scale, 4))
+        if outline:
+            middle = (outline.lens.height - 1) / 2 - outline.corners[:, 1].mean()
+            lies, known = (middle * scale, skew(outline)), measure(outline, scale).uncertainty
+            size = next((each for each in formats if _apart(each, size) <= known + 0.001), size)
+        return cls(
+            path=sample.path.absolute(),
+            name=sample.name,
+            grade=sample.grade,
+            raw_size=sample.raw_size,
+            turned=turned,
+            format=size,
+            scale=scale,
+            lies=lies,
+        )
 
     def face(self) -> Pixels:
         rgb = read_image(self.path, self.raw_size)
-        return rgb if rgb.shape[1] >= rgb.shape[0] else np.ascontiguousarray(np.rot90(rgb))
+        return np.ascontiguousarray(np.rot90(rgb)) if self.turned else rgb
+
+
+def _apart(first: Format, second: Format) -> float:
+    return max(abs(first.length - second.length), abs(first.width - second.width))
+
+
+def _outline(rgb: Pixels) -> Outline | None:
+    face = find_slab(rgb).face
+    return face.outline if face else None
 
 
 def photographed(photos: Sequence[Photo], number: int) -> SimSlab:
     photo = photos[(number - 1) % len(photos)]
-    size, scale = photo.format, max(photo.scale, FINEST_SCALE)
-    return SimSlab(number, photo.name, photo.grade, size.length, size.width, photo.face, scale)
+    frame = RealFrame(photo.face, *photo.lies) if photo.lies else None
+    size, scale = photo.format, photo.scale if frame else max(photo.scale, FINEST_SCALE)
+    return SimSlab(
+        number, photo.name, photo.grade, size.length, size.width, photo.face, scale, frame
+    )
 
 
 def synthetic(formats: Sequence[Format], seed: int | str, number: int) -> SimSlab:

@@ -8,8 +8,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Image = NDArray[np.uint8]
-Plane = NDArray  # of floats
+from marble_line.sim.textures import (
+    SUBPIXEL_BITS,
+    Image,
+    Plane,
+    draw_line,
+    random_walk,
+    smooth_noise,
+)
 
 GRADES = ("extra", "commercial", "low")
 
@@ -23,8 +29,6 @@ _OCHRE = (-0.8, -1.05, -1.3)
 _CALCITE = (0.6, 0.85, 1.35)
 _GRAIN = (1.0, 1.0, 1.05)
 
-_SUBPIXEL_BITS = 4
-
 
 def synthetic_slab(grade: str, shape: tuple[int, int], seed: int) -> Image:
     """A slab of `shape` (rows, columns), drawn at about a millimetre a pixel."""
@@ -32,14 +36,14 @@ def synthetic_slab(grade: str, shape: tuple[int, int], seed: int) -> Image:
     shape = (shape[0], shape[1])
     marking = float(np.clip(rng.normal(_MARKING[grade], _MARKING_SPREAD), 0, 1.1))
     area = shape[0] * shape[1] / 240_000
-    clouds = _clouds(rng, shape, (96, 48, 24, 12, 6), 0.72) * (1.2 + 2.8 * marking)
-    patchy = np.clip(0.75 + 0.4 * _clouds(rng, shape, (40, 14, 5), 0.7), 0, 1.6)
+    clouds = smooth_noise(rng, shape, (96, 48, 24, 12, 6), 0.72) * (1.2 + 2.8 * marking)
+    patchy = np.clip(0.75 + 0.4 * smooth_noise(rng, shape, (40, 14, 5), 0.7), 0, 1.6)
     ochre = _veins(rng, shape, rng.poisson((0.5 + 11 * marking**2) * area**0.5)) * patchy
     ochre *= 15 + 22 * marking
     ochre += _flecks(rng, shape, int((120 + 700 * marking) * area)) * (20 + 30 * marking)
     calcite = _veins(rng, shape, rng.poisson((0.6 + 3 * marking) * area**0.5)) * patchy * 15
     calcite += _flecks(rng, shape, int(600 * area)) * 24
-    grain = _clouds(rng, shape, (3, 1), 0.9) * (1.0 + 0.9 * marking)
+    grain = smooth_noise(rng, shape, (3, 1), 0.9) * (1.0 + 0.9 * marking)
     ground = _CREAM + rng.normal(0, 2.2) + np.multiply(_CLOUD, rng.normal(6 * marking, 2.0))
     mix = np.column_stack([_CLOUD, _OCHRE, _CALCITE, _GRAIN, ground])
     return np.asarray(
@@ -51,8 +55,8 @@ def add_crack(rgb: Image, seed: int) -> Image:
     """A copy with a dark, jagged hairline that runs in from one edge."""
     rng = np.random.default_rng(seed)
     line = _crack_line(rng, rgb.shape[:2])
-    shadow = _stroke(np.zeros(rgb.shape[:2], np.uint8), line, 255).astype(np.float32) / 255
-    opening = np.clip(0.62 + 0.1 * _clouds(rng, rgb.shape[:2], (30, 4), 0.8), 0.35, 0.85)
+    shadow = draw_line(np.zeros(rgb.shape[:2], np.uint8), line, 255).astype(np.float32) / 255
+    opening = np.clip(0.62 + 0.1 * smooth_noise(rng, rgb.shape[:2], (30, 4), 0.8), 0.35, 0.85)
     return (rgb * (1 - shadow * opening)[..., None] + 0.5).astype(np.uint8)
 
 
@@ -63,33 +67,7 @@ def _crack_line(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.
     start[rng.integers(2)] = rng.integers(2)
     x, y = (0.5 - start) * size
     steps = max(int(rng.uniform(0.45, 0.8) * size.min() / 4), 2)
-    return _wander(rng, start * size, np.arctan2(y, x), steps, bend=0.03, jitter=0.35)
-
-
-def _wander(
-    rng: np.random.Generator, start: NDArray, heading: float, steps: int, bend: float, jitter: float
-) -> NDArray[np.float64]:
-    headings = heading + np.cumsum(rng.normal(0, bend, steps)) + rng.normal(0, jitter, steps)
-    moves = 4 * np.column_stack([np.cos(headings), np.sin(headings)])
-    return start + np.cumsum(moves, axis=0) - moves[0]
-
-
-def _stroke(canvas: Image, points: NDArray, level: float, thickness: int = 1) -> Image:
-    fixed = np.rint(points * 2**_SUBPIXEL_BITS).astype(np.int32)
-    cv2.polylines(canvas, [fixed], False, (level,), thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
-    return canvas
-
-
-def _clouds(
-    rng: np.random.Generator, shape: tuple[int, ...], sizes: tuple[int, ...], fade: float
-) -> Plane:
-    """Noise with blotches of each size in pixels, largest first, each `fade` times as strong."""
-    total: Plane = np.zeros((2, 2), np.float32)
-    for octave, size in enumerate(sizes):
-        grid = (shape[0] // size + 2, shape[1] // size + 2)
-        noise = (rng.random(grid, np.float32) - 0.5) * (3.46 * fade**octave)
-        total = cv2.resize(total, grid[::-1], interpolation=cv2.INTER_CUBIC) + noise
-    return np.asarray(cv2.resize(total, shape[::-1], interpolation=cv2.INTER_CUBIC))
+    return random_walk(rng, start * size, np.arctan2(y, x), steps, bend=0.03, jitter=0.35)
 
 
 def _veins(rng: np.random.Generator, shape: tuple[int, int], count: int) -> Plane:
@@ -99,15 +77,15 @@ def _veins(rng: np.random.Generator, shape: tuple[int, int], count: int) -> Plan
     for _ in range(count):
         heading = bedding + rng.normal(0, 0.45) + np.pi * rng.integers(2)
         steps = int(rng.uniform(0.12, 0.36) * max(shape)) + 2
-        trunk = _wander(rng, np.zeros(2), heading, steps, bend=0.07, jitter=0.4)
+        trunk = random_walk(rng, np.zeros(2), heading, steps, bend=0.07, jitter=0.4)
         trunk += rng.uniform(0, 1, 2) * shape[::-1] - trunk[steps // 2]
         level = rng.uniform(110, 255)
         for fork in rng.integers(steps, size=rng.poisson(2)):
-            twig = _wander(
+            twig = random_walk(
                 rng, trunk[fork], heading + rng.normal(0, 0.7), steps // 4 + 2, 0.12, 0.4
             )
-            _stroke(canvas, twig, 0.55 * level)
-        _stroke(canvas, trunk, level, 1 + (rng.random() < 0.2))
+            draw_line(canvas, twig, 0.55 * level)
+        draw_line(canvas, trunk, level, 1 + (rng.random() < 0.2))
     lines = canvas.astype(np.float32) / 255
     stain = cv2.blur(cv2.blur(lines, (7, 7)), (9, 9))
     return np.asarray(cv2.scaleAdd(stain, 1.3, cv2.GaussianBlur(lines, (5, 5), 0.8)))
@@ -118,9 +96,9 @@ def _flecks(rng: np.random.Generator, shape: tuple[int, int], count: int) -> Pla
     canvas = np.zeros(shape, np.uint8)
     centres = rng.uniform(0, 1, (count, 1, 2)) * shape[::-1]
     shards = centres + rng.normal(0, 1, (count, 3, 2)) * rng.lognormal(-0.3, 0.6, (count, 1, 1))
-    fixed = np.rint(shards * 2**_SUBPIXEL_BITS).astype(np.int32)
+    fixed = np.rint(shards * 2**SUBPIXEL_BITS).astype(np.int32)
     for group, level in zip(
         np.split(fixed, [count // 2, count * 9 // 10]), (80, 140, 255), strict=True
     ):
-        cv2.polylines(canvas, list(group), True, (level,), 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+        cv2.polylines(canvas, list(group), True, (level,), 1, cv2.LINE_AA, SUBPIXEL_BITS)
     return np.asarray(cv2.GaussianBlur(canvas.astype(np.float32) / 255, (3, 3), 0.7))

@@ -24,6 +24,7 @@ class World:
     def __init__(self, settings: Settings, plan: Plan) -> None:
         self.settings = settings
         self.now = plan.start
+        self.rig = plan.scenario.rig
         self.faults = Faults(plan.scenario, plan.seed, settings.belt.length)
         self.slabs: list[SimSlab] = []  # on the belt, the foremost first
         self.floor: list[SimSlab] = []
@@ -37,7 +38,7 @@ class World:
         self.eyes = [False, False]
         self.eye_changes: deque[EyeChange] = deque(maxlen=64)
         self.fed = 0  # slabs that have reached the first photo-eye
-        self._stock = plan.stock(settings)
+        self.stock = plan.stock(settings)
         self._to_make = plan.slabs
         self._made = 0
         self._chance = random.Random(f"world {plan.seed}")
@@ -97,8 +98,10 @@ class World:
         if self._made == self._to_make or (self.slabs and self.slabs[-1].back < 0):
             return
         self._made += 1
-        slab, chance = self._stock(self._made), self._chance
+        slab, chance = self.stock(self._made), self._chance
         slab.y, slab.skew = chance.uniform(-0.01, 0.01), chance.uniform(-0.025, 0.025)
+        if slab.frame:
+            slab.y, slab.skew = slab.frame.y, slab.frame.skew
         self.faults.plan_for(slab)
         self.faults.strike(slab, self.now)
         gap = TOUCHING if "touching" in slab.faults else chance.uniform(*GAPS)

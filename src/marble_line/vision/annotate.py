@@ -1,6 +1,6 @@
 """Draw what was found on a slab, for people to look at."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -9,18 +9,27 @@ from PIL import Image, ImageDraw, ImageFont
 from marble_line.vision.findings import Chip, Crack, Pixels
 
 CRACK_COLOUR = (230, 30, 30)
+EDGE_COLOUR = (40, 220, 60)
 CHIP_COLOUR = (255, 140, 0)
 SMALLEST_TEXT = 9.0  # pixels
 
 
 def annotate(
-    rgb: Pixels, caption: str, cracks: Iterable[Crack] = (), chips: Iterable[Chip] = ()
+    rgb: Pixels,
+    caption: str,
+    cracks: Iterable[Crack] = (),
+    chips: Iterable[Chip] = (),
+    edge: Sequence[Sequence[float]] = (),
 ) -> Pixels:
-    """A copy of the same size, with cracks outlined, chips ringed and a caption along the top."""
+    """A copy with the slab's edge drawn, cracks outlined, chips ringed and a caption on top."""
     picture = rgb.copy()
     pen = max(round(max(rgb.shape) / 400), 1)
     if caption:
         _write(picture, caption)
+    if edge:
+        cv2.polylines(
+            picture, [np.rint(edge).astype(np.int32)], True, EDGE_COLOUR, pen, cv2.LINE_AA
+        )
     # A crack is outlined, not painted over, so that a reviewer can still judge it.
     around = np.zeros(rgb.shape[:2], np.uint8)
     for crack in cracks:

@@ -1,6 +1,7 @@
 """Work out a `Calibration` from frames of a checkerboard, a white slab and a colour reference."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
@@ -10,19 +11,21 @@ from scipy.optimize import least_squares
 from skimage.color import lab2rgb
 
 from marble_line.errors import UsageError
-from marble_line.vision.belt import BRIGHTEST_BELT, shrink
 from marble_line.vision.calibration import POWERS, Calibration, GreyPatch, falloff_terms
 from marble_line.vision.capture import SlabCamera
 from marble_line.vision.findings import Pixels
 from marble_line.vision.lamp import Patch, read_patch
 from marble_line.vision.lens import Lens, Points
 from marble_line.vision.light import linear
-from marble_line.vision.shade import Lab, ground_colour
+from marble_line.vision.segmentation.finder import find_slab
+from marble_line.vision.segmentation.silhouette import NoSlab
+from marble_line.vision.shade import Lab, ground_colour, shrink
 
 WORST_FIT = 1.0  # pixels, root mean square over the board's corners
 LEAST_REACH = 0.45  # of the way from the frame's centre to its corner, for the furthest corner
 LEAST_WHITE = 0.15  # of the frame
 WORST_MOTTLE = 0.04  # of the white slab's light, root mean square about the smooth fit
+DARKEST_WHITE = 90  # sRGB level
 CLIPPED = 253
 
 
@@ -64,7 +67,7 @@ def calibrate(
         scale_error=scale_error,
         radial=lens.radial,
         tilt=lens.tilt,
-        falloff=_fit_falloff(white, lens, patch),
+        falloff=_fit_falloff(white, lens),
         colour_gain=(1.0, 1.0, 1.0),
         grey_patch=_grey_patch(white, patch) if patch else None,
     )
@@ -147,17 +150,13 @@ def _fit_lens(boards: Sequence[Photo]) -> tuple[Lens, float, float]:
     return lens_of(fit.x), float(fit.x[0]), float(2 * deviation / fit.x[0])
 
 
-def _fit_falloff(white: Photo, lens: Lens, patch: Patch | None) -> tuple:
+def _fit_falloff(white: Photo, lens: Lens) -> tuple:
     small, factor = shrink(white.rgb)
-    rows, columns, _ = small.shape
-    grey = small[..., 1]
-    bright = (grey > max(BRIGHTEST_BELT, 0.55 * grey[rows // 2, columns // 2])).view(np.uint8)
-    if patch:
-        left, top, right, bottom = np.multiply(patch, (columns, rows, columns, rows)).astype(int)
-        bright[top : bottom + 1, left : right + 1] = 0
-    _, pieces = cv2.connectedComponents(cv2.erode(bright, np.ones((5, 5), np.uint8)))
-    y, x = np.nonzero((pieces == pieces[rows // 2, columns // 2]) & (pieces > 0))
-    if len(x) < LEAST_WHITE * grey.size:
+    face = np.zeros(small.shape[:2], np.uint8)
+    with suppress(NoSlab):
+        cv2.fillPoly(face, [(find_slab(white.rgb, lens).outline / factor).astype(np.int32)], (1,))
+    y, x = np.nonzero(cv2.erode(face, np.ones((5, 5), np.uint8)))
+    if len(x) < LEAST_WHITE * face.size or np.median(small[y, x]) < DARKEST_WHITE:
         raise white.unusable("no large white slab is at the centre of the frame")
     if np.mean(small[y, x] >= CLIPPED) > 0.01:
         raise white.unusable("the white slab is clipped; shorten the exposure")

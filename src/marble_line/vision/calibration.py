@@ -11,7 +11,8 @@ from pydantic import Field
 
 from marble_line.errors import UsageError
 from marble_line.files import write_whole
-from marble_line.schema import MAX_FILE_BYTES, Schema, validate
+from marble_line.schema import MAX_FILE_BYTES, Schema, read_yaml, validate
+from marble_line.vision.camera_info import CameraInfo
 from marble_line.vision.lamp import Patch
 from marble_line.vision.lens import Lens, Points
 
@@ -79,6 +80,15 @@ class Calibration(Schema):
     def _to_bytes(self) -> bytes:
         content = {"format": FORMAT, "version": VERSION, **self.model_dump()}
         return json.dumps(content, indent=1).encode() + b"\n"
+
+
+def load_calibration(path: Path | str) -> Calibration | CameraInfo:
+    """A file from `marble-line calibrate`, or ROS's `camera_info.yaml`, which has only a lens."""
+    if Path(path).suffix.lower() in (".yaml", ".yml"):
+        content = read_yaml(Path(path))
+        if not (isinstance(content, dict) and content.get("format") == FORMAT):
+            return CameraInfo.from_yaml(content, path)
+    return Calibration.load(path)
 
 
 def falloff_terms(lens: Lens, places: Points) -> NDArray[np.float64]:

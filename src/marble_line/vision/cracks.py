@@ -21,6 +21,9 @@ GAP = 8  # pixels between pieces that still count as one streak
 SPINE_WIDTH = 6  # pixels; as the public sets draw a hairline
 SAWN = 0.01  # a streak that bends less is a saw mark, unless it is darker than SHALLOW
 DARK, SHALLOW, GAPING = 0.04, 0.08, 0.2
+SLENDER = 4.0  # times as long as it is wide
+LONGEST_SPECK = 120  # pixels
+EDGE_BAND = 0.02  # of the slab's short side, in which a bevel or a side face may show
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,12 @@ class Streak:
     area: float  # likewise
     bend: float  # its spread across its own axis, over that along it
     darkness: float  # as a share of the light beside it
+    slenderness: float  # the length of its dark core over the width; infinite if it has none
 
-    def lies_in(self, chip: Chip, metres_per_pixel: float) -> bool:
-        reach = np.hypot(chip.length, chip.depth) / 2 / metres_per_pixel + 2 * GAP
-        return bool(np.hypot(*(2 * self.spine - (chip.x, chip.y)).T).max() <= reach)
+    @property
+    def is_speck(self) -> bool:
+        """Whether what is dark in it is a dot or a blot, and not long and thin."""
+        return self.slenderness < SLENDER
 
     def draw(self, mask: Pixels) -> None:
         (left, top), (rows, columns) = self.corner, self.likely.shape
@@ -54,6 +59,8 @@ class Limits:
     area: float = 300.0
 
     def passes(self, streak: Streak) -> bool:
+        if streak.is_speck:
+            return False
         if streak.darkness >= GAPING:
             return streak.area >= self.area / 4 or streak.length >= self.length
         if streak.bend < SAWN and streak.darkness < SHALLOW:
@@ -64,13 +71,38 @@ class Limits:
 NEAR_MISS = Limits(length=150, area=200)
 
 
+@dataclass(frozen=True)
+class Edges:
+    """Where the stone ends in a picture of a slab that is cut from the ground."""
+
+    shape: tuple[int, ...]
+    gaps: NDArray[np.uint8] | None
+    chips: Sequence[Chip]
+    unit: float  # of the chips' lengths, to a pixel
+
+    def explain(self, streak: Streak) -> bool:
+        """Whether a streak only follows a side, a break or the rim of a chip."""
+        points, band = 2 * streak.spine, max(EDGE_BAND * min(self.shape), GAP)
+        near = np.minimum(points, np.subtract(self.shape[::-1], points)).min(axis=1) < band
+        if self.gaps is not None:
+            around = points[:, None] + band * np.array([[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]])
+            x, y = around.clip(0, np.subtract(self.shape[::-1], 1)).astype(int).T
+            near |= self.gaps[y, x].any(axis=0)
+        small = (chip for chip in self.chips if chip.depth / self.unit < min(self.shape) / 6)
+        return bool(near.mean() > 0.75) or any(self._in_chip(points, chip) for chip in small)
+
+    def _in_chip(self, points: NDArray, chip: Chip) -> bool:
+        reach = np.hypot(chip.length, chip.depth) / 2 / self.unit + 2 * GAP
+        return bool(np.hypot(*(points - (chip.x, chip.y)).T).max() <= reach)
+
+
 def find_cracks(
-    rgb: Pixels, metres_per_pixel: float = 0.0, chips: Sequence[Chip] = ()
+    rgb: Pixels, metres_per_pixel: float = 0.0, edges: Edges | None = None
 ) -> tuple[tuple[Crack, ...], NDArray[np.bool_]]:
-    """The cracks, longest first, and a mask of them. The dark edge of a chip is no crack."""
+    """The cracks, longest first, and a mask of them. What `edges` explain is no crack."""
     cracks, mask = [], np.zeros(rgb.shape[:2], np.uint8)
-    for streak in filter(Limits().passes, find_streaks(rgb)):
-        if metres_per_pixel and any(streak.lies_in(chip, metres_per_pixel) for chip in chips):
+    for streak in filter(Limits().passes, find_streaks(rgb, gaps=edges.gaps if edges else None)):
+        if edges and edges.explain(streak):
             continue
         cracks.append(_describe(2 * streak.spine + 0.5, metres_per_pixel))
         streak.draw(mask)
@@ -78,27 +110,51 @@ def find_cracks(
     return tuple(cracks), mask.view(bool)
 
 
-def find_streaks(rgb: Pixels, model: Path = SHIPPED) -> list[Streak]:
+def find_streaks(
+    rgb: Pixels, model: Path = SHIPPED, gaps: NDArray[np.uint8] | None = None
+) -> list[Streak]:
     """All that may be a crack. Only a slab with at least a near miss gets the second look."""
     logits = crack_logits(rgb, model)
-    if not (suspects := list(_suspects(logits))):
+    if not (suspects := list(_suspects(logits, gaps))):
         return []
-    darkness = _darkness(rgb)
-    streaks = [_measure(*suspect, darkness) for suspect in suspects]
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    darkness = _darkness(grey)
+    streaks = [_measure(*suspect, grey, darkness) for suspect in suspects]
     if other_poses(rgb) and any(map(NEAR_MISS.passes, streaks)):
-        suspects = list(_suspects(second_look(rgb, logits, model)))
-        return [_measure(*suspect, darkness) for suspect in suspects]
+        suspects = list(_suspects(second_look(rgb, logits, model), gaps))
+        return [_measure(*suspect, grey, darkness) for suspect in suspects]
     return streaks
 
 
-def _darkness(rgb: Pixels) -> NDArray:
+def _darkness(grey: NDArray) -> NDArray:
     # The darkest level near each place, so that a spine need not hit a hairline exactly.
-    darkest = cv2.erode(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.ones((5, 5), np.uint8))[::2, ::2]
+    darkest = cv2.erode(grey, np.ones((5, 5), np.uint8))[::2, ::2]
     return 1 - (darkest + np.float32(16)) / (cv2.blur(darkest, (21, 21)) + np.float32(16))
 
 
-def _suspects(logits: NDArray[np.float32]) -> Iterator[tuple[NDArray, NDArray[np.float32]]]:
+def _slenderness(grey: NDArray, spine: NDArray) -> float:
+    """Of the dark marks that a short streak runs through, which are those at half its depth."""
+    if np.ptp(spine, axis=0).max() > LONGEST_SPECK:
+        return np.inf
+    left, top = np.maximum(spine.min(axis=0) - 3 * GAP, 0)
+    right, bottom = spine.max(axis=0) + 3 * GAP
+    box = cv2.GaussianBlur(grey[top:bottom, left:right], (3, 3), 0)
+    on_spine = cv2.polylines(np.zeros_like(box), [spine - (left, top)], False, (1,), 5) > 0
+    stone, darkest = np.quantile(box, 0.7), box[on_spine].min()
+    if darkest > (1 - GAPING) * stone:
+        return np.inf
+    _, labels = cv2.connectedComponents((box < (stone + darkest) / 2).view(np.uint8))
+    core = np.isin(labels, labels[on_spine]) & (labels > 0)
+    width = 2 * cv2.distanceTransform(core.view(np.uint8), cv2.DIST_L2, 5).max() - 1
+    return float(core.sum() / width**2)
+
+
+def _suspects(
+    logits: NDArray[np.float32], gaps: NDArray[np.uint8] | None
+) -> Iterator[tuple[NDArray, NDArray[np.float32]]]:
     """The top left corner of each streak's box, and the logits in it: NaN outside the streak."""
+    if gaps is not None:
+        logits = np.where(gaps[::2, ::2], np.float32(FAINT), logits)
     bridge = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP // 2 + 1,) * 2)
     joined = cv2.dilate((logits > FAINT).view(np.uint8), bridge)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
@@ -110,7 +166,9 @@ def _suspects(logits: NDArray[np.float32]) -> Iterator[tuple[NDArray, NDArray[np
         yield boxes[label, :2], np.where(labels[box] == label, logits[box], np.float32("nan"))
 
 
-def _measure(corner: NDArray, within: NDArray[np.float32], darkness: NDArray) -> Streak:
+def _measure(
+    corner: NDArray, within: NDArray[np.float32], grey: NDArray, darkness: NDArray
+) -> Streak:
     logits = np.nan_to_num(within, nan=FAINT)
     path = _spine(~np.isnan(within), logits)
     steps = 2 * np.hypot(*np.diff(path, axis=0, prepend=path[:1]).T)
@@ -124,6 +182,7 @@ def _measure(corner: NDArray, within: NDArray[np.float32], darkness: NDArray) ->
         area=4 * float(np.interp(logits, (STRONG, CERTAIN), (0, 1)).sum()),
         bend=float(across / along),
         darkness=float(darkness[y + corner[1], x + corner[0]].mean()),
+        slenderness=_slenderness(grey, 2 * (path + corner)),
     )
 
 

@@ -6,39 +6,64 @@ from typing import TypeVar
 
 import numpy as np
 
-from marble_line.vision.cracks import find_cracks
-from marble_line.vision.cutout import Face, slab_in_photo
+from marble_line.vision.chips import in_metres
+from marble_line.vision.cracks import Edges, find_cracks
 from marble_line.vision.findings import Chip, Crack, Findings, Pixels, Size
-from marble_line.vision.geometry import find_chips, is_within, measure
+from marble_line.vision.geometry import measure
+from marble_line.vision.lens import LensModel
 from marble_line.vision.likeness import signature
+from marble_line.vision.segmentation.finder import Found, find_slab
+from marble_line.vision.segmentation.gaps import fill_gaps, marked_gaps
+from marble_line.vision.segmentation.silhouette import NoSlab
 from marble_line.vision.shade import ground_colour
 
 Defect = TypeVar("Defect", Crack, Chip)
 
 
-def inspect(rgb: Pixels, metres_per_pixel: float = 0.0, chips: Sequence[Chip] = ()) -> Findings:
-    """Shade, cracks and likeness of a slab that is already cut from the belt."""
-    lab = ground_colour(rgb)
-    cracks, mask = find_cracks(rgb, metres_per_pixel, chips)
-    return Findings(lab, cracks, tuple(signature(rgb, lab).tolist()), mask)
+def inspect(
+    rgb: Pixels, metres_per_pixel: float = 0.0, chips: Sequence[Chip] = (), to_edge: bool = True
+) -> Findings:
+    """Shade, cracks and likeness of a slab that is already cut from the ground.
+
+    Without a scale, `chips` are in pixels. `to_edge` says that the slab ends with the picture.
+    """
+    gaps = marked_gaps(rgb)
+    stone = fill_gaps(rgb, gaps)
+    lab = ground_colour(stone)
+    edges = Edges(rgb.shape[:2], gaps, chips, metres_per_pixel or 1.0)
+    cracks, mask = find_cracks(
+        stone, metres_per_pixel, edges if to_edge or gaps is not None else None
+    )
+    return Findings(lab, cracks, tuple(signature(stone, lab).tolist()), mask)
 
 
 @dataclass(frozen=True)
 class PhotoFindings:
-    """Places are pixels of the photo. Size and chips need a scale, and belt all round."""
+    """Places are pixels of the photo."""
 
-    face: Findings
-    size: Size | None = None
-    chips: tuple[Chip, ...] = ()
+    found: Found
+    reason: str = ""  # why none was found
+    outline: tuple[tuple[float, float], ...] = ()
+    face: Findings | None = None
+    size: Size | None = None  # needs a scale, and ground all round
+    chips: tuple[Chip, ...] | None = None  # need a scale, and an edge
+
+    @property
+    def cracks(self) -> tuple[Crack, ...]:
+        return self.face.cracks if self.face else ()
 
 
-def inspect_photo(rgb: Pixels, metres_per_pixel: float = 0.0) -> PhotoFindings:
-    """Inspect a photo of a slab, on the belt or cropped to the stone."""
-    outline = slab_in_photo(rgb)
-    if outline is None:
-        return PhotoFindings(inspect(rgb, metres_per_pixel))
-    face = Face(outline)
-    pixels = face.pixels(rgb)
+def inspect_photo(
+    rgb: Pixels, metres_per_pixel: float = 0.0, lens: LensModel | None = None
+) -> PhotoFindings:
+    """Inspect a photo of a slab, on any ground or cropped to the stone."""
+    try:
+        slab = find_slab(rgb, lens)
+    except NoSlab as error:
+        return PhotoFindings("none", str(error))
+    outline = tuple(map(tuple, slab.outline.round(2).tolist()))
+    if (face := slab.face) is None:
+        return PhotoFindings(slab.found, "", outline, inspect(rgb, metres_per_pixel, to_edge=False))
 
     def in_photo(*places: float) -> tuple[float, ...]:
         return tuple(face.in_frame(np.reshape(places, (1, -1, 2))).ravel().tolist())
@@ -47,10 +72,11 @@ def inspect_photo(rgb: Pixels, metres_per_pixel: float = 0.0) -> PhotoFindings:
         x, y = in_photo(defect.x, defect.y)
         return replace(defect, x=x, y=y)
 
-    whole = bool(metres_per_pixel) and is_within(outline.corners, rgb)
-    chips = find_chips(pixels, outline, metres_per_pixel) if whole else ()
-    found = inspect(pixels, metres_per_pixel, chips)
-    cracks = tuple(replace(moved(crack), path=in_photo(*crack.path)) for crack in found.cracks)
-    found = replace(found, cracks=cracks, crack_mask=face.put_back(found.crack_mask, rgb.shape))
-    size = measure(outline, metres_per_pixel) if whole else None
-    return PhotoFindings(found, size, tuple(map(moved, chips)))
+    chips = in_metres(slab.chips, metres_per_pixel) if metres_per_pixel else slab.chips
+    seen = inspect(slab.pixels, metres_per_pixel, chips)
+    cracks = tuple(replace(moved(crack), path=in_photo(*crack.path)) for crack in seen.cracks)
+    seen = replace(seen, cracks=cracks, crack_mask=face.put_back(seen.crack_mask))
+    if not metres_per_pixel:
+        return PhotoFindings(slab.found, "", outline, seen)
+    size = None if face.outline.cut_by_frame else measure(face.outline, metres_per_pixel)
+    return PhotoFindings(slab.found, "", outline, seen, size, tuple(map(moved, chips)))

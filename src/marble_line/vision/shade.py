@@ -6,10 +6,22 @@ import cv2
 import numpy as np
 from skimage.color import deltaE_ciede2000, rgb2lab
 
-from marble_line.vision.belt import shrink
 from marble_line.vision.findings import Pixels
 
 Lab = tuple[float, float, float]
+
+SMALL = 240  # pixels along the longer side of the copy that colours are read from
+
+
+def shrink(rgb: Pixels) -> tuple[Pixels, int]:
+    """A small copy, and how many pixels each of its pixels spans."""
+    height, width, _ = rgb.shape
+    factor = min(-(-max(height, width) // SMALL), height, width)
+    if factor == 1:
+        return rgb, 1
+    rows, columns = height // factor, width // factor
+    whole = rgb[: rows * factor, : columns * factor]
+    return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)), factor
 
 
 def ground_colour(rgb: Pixels) -> Lab:

@@ -1,18 +1,27 @@
 """Any camera whose ROS driver publishes a stream of `sensor_msgs/Image`."""
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Image
+from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo, Image
 
 from marble_line.devices.protocols import DeviceError, Frame
 from marble_line.devices.settings import CameraSettings
 from marble_line.devices.stream import Stream
 from marble_line.errors import MarbleLineError
 from marble_line.ros.images import to_rgb
+from marble_line.vision import camera_info
 from marble_line.wire.fields import from_time
 
 #: How far ahead of ours a driver's clock may be. Further, and old frames would pass for new.
 CLOCK_SKEW = 0.02
+
+
+def _info_topic(settings: CameraSettings) -> str:
+    """Empty if there is none. A rectified image has had the lens's distortion undone already."""
+    if settings.info_topic:
+        return "" if settings.info_topic == "none" else settings.info_topic
+    namespace, slash, name = settings.topic.rpartition("/")
+    return "" if "rect" in name.split("_") else f"{namespace}{slash}camera_info"
 
 
 class TopicCamera:
@@ -27,6 +36,12 @@ class TopicCamera:
         self._subscription = node.create_subscription(
             Image, settings.topic, self._hear, QoSProfile(depth=1, reliability=reliability)
         )
+        self._info: CameraInfo | None = None
+        self._info_subscription = None
+        if topic := _info_topic(settings):
+            self._info_subscription = node.create_subscription(
+                CameraInfo, topic, self._hear_info, qos_profile_sensor_data
+            )
 
     def check(self) -> None:
         if not self._proven:
@@ -39,14 +54,36 @@ class TopicCamera:
         if not (taken := self._stream.take(self._now())):
             raise self._no_frames()
         try:
-            frame = Frame(to_rgb(taken[0], self._settings.bits), delay=taken[1])
+            pixels = to_rgb(taken[0], self._settings.bits)
         except MarbleLineError as error:
             raise DeviceError(f"{self._subscription.topic_name}: {error}") from error
+        frame = Frame(pixels, delay=taken[1], lens=self._lens())
         self._proven = True
         return frame
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
+        if self._info_subscription:
+            self._node.destroy_subscription(self._info_subscription)
+
+    def _hear_info(self, info: CameraInfo) -> None:
+        self._info = info
+
+    def _lens(self) -> camera_info.CameraInfo | None:
+        """A topic that the settings name must give one. The usual topic may."""
+        named, topic = self._settings.info_topic not in ("", "none"), _info_topic(self._settings)
+        if self._info is None or not self._info.k[0]:  # zeros mean that it is not calibrated
+            if named:
+                raise DeviceError(f"no calibrated CameraInfo on {topic}; calibrate the camera")
+            return None
+        try:
+            return (
+                camera_info.CameraInfo.from_message(self._info, topic)
+                if named or any(self._info.d)
+                else None
+            )
+        except MarbleLineError as error:
+            raise DeviceError(f"{error}; or set camera.info_topic to none") from error
 
     def _now(self) -> float:
         return self._node.get_clock().now().nanoseconds / 1e9

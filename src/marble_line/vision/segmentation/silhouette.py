@@ -1,0 +1,87 @@
+"""From the network's answer to the rough outline of the most central slab."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from marble_line.errors import MarbleLineError
+from marble_line.vision.findings import Pixels
+from marble_line.vision.lens import Points
+from marble_line.vision.medians import median
+from marble_line.vision.segmentation.network import face_logits, thumbnail
+
+SMALLEST_SLAB = 0.015  # of the frame's area
+LEAST_GROUND = 0.008  # likewise
+MOSTLY = 0.6  # likewise
+SURE = 1.5  # log odds
+MOST_DOUBT = 0.3  # pixels that the network is not sure of, as a share of the slab's
+SPACING = 1.5  # cells between the points of an outline
+TOUCHING = 4  # cells between two slabs
+_ZOOM = 3
+
+
+class NoSlab(MarbleLineError):
+    """The message says why no slab can be told from the ground."""
+
+
+@dataclass(frozen=True)
+class Silhouette:
+    points: Points  # evenly spaced and clockwise, in the frame's pixels
+    on_rim: NDArray[np.bool_]  # for each point, whether the slab runs out of the frame there
+    cell: float  # pixels of the frame to a pixel of the thumbnail
+    share: float  # of the frame's area
+    doubtful: bool
+    touches_another: bool
+
+    @cached_property
+    def spacing(self) -> float:
+        return float(median(np.hypot(*np.diff(self.points, axis=0).T)))
+
+
+def find_silhouette(rgb: Pixels, empty_belt: Pixels | None = None) -> Silhouette | None:
+    """None if the picture is all stone. Raises `NoSlab` if it shows none."""
+    small = thumbnail(rgb)
+    if empty_belt is not None:
+        empty_belt = np.asarray(cv2.resize(empty_belt, small.shape[1::-1]))
+    logits = face_logits(small, empty_belt)
+    if np.mean(logits < -SURE) < LEAST_GROUND / 2 and np.mean(logits > 0) > MOSTLY:
+        return None
+    fine = cv2.resize(logits, None, fx=_ZOOM, fy=_ZOOM)
+    contours, _ = cv2.findContours(
+        (fine > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    slabs = [each for each in contours if cv2.contourArea(each) > SMALLEST_SLAB * fine.size]
+    if not slabs:
+        raise NoSlab("no slab is in view")
+    centre = (fine.shape[1] / 2, fine.shape[0] / 2)
+    *others, contour = sorted(slabs, key=lambda each: cv2.pointPolygonTest(each, centre, True))
+    share = cv2.contourArea(contour) / (fine.shape[0] - 1) / (fine.shape[1] - 1)
+    if share > 1 - LEAST_GROUND:
+        return None
+    points = _evenly_spaced(contour[::-1, 0].astype(np.float64), SPACING * _ZOOM)
+    zoom = np.divide(rgb.shape[1::-1], fine.shape[::-1])
+    near = cv2.dilate(_filled([contour], logits), np.ones((2 * TOUCHING + 1,) * 2, np.uint8))
+    return Silhouette(
+        points=(points + 0.5) * zoom - 0.5,
+        on_rim=((points < 0.5) | (points > np.subtract(fine.shape[::-1], 1.5))).any(axis=1),
+        cell=max(round(float(zoom.max()) * _ZOOM, 1), 1.0),
+        share=share,
+        doubtful=np.mean((np.abs(logits) < SURE) & (near > 0)) > MOST_DOUBT * share,
+        touches_another=bool(others) and bool(near[_filled(others, logits) > 0].any()),
+    )
+
+
+def _filled(contours: list, logits: NDArray) -> NDArray[np.uint8]:
+    mask = np.zeros(logits.shape, np.uint8)
+    cv2.fillPoly(mask, [each // _ZOOM for each in contours], (1,))
+    return mask
+
+
+def _evenly_spaced(ring: Points, spacing: float) -> Points:
+    closed = np.vstack([ring, ring[:1]])
+    travelled = np.r_[0, np.cumsum(np.hypot(*np.diff(closed, axis=0).T))]
+    stops = np.linspace(0, travelled[-1], max(int(travelled[-1] / spacing), 24), endpoint=False)
+    return np.column_stack([np.interp(stops, travelled, axis) for axis in closed.T])
