@@ -9,7 +9,7 @@ endif
 # Reinstall when the dependencies or the interfaces change; Python edits need no rebuild.
 BUILD := pyproject.toml CMakeLists.txt $(wildcard msg/*.msg msg/*/*.* launch/*.py)
 
-.PHONY: demo test lint installs bench docs
+.PHONY: demo test lint mutants installs bench docs
 
 demo: .venv/has-test
 	$(BIN)/marble-line sim --out out/demo
@@ -22,6 +22,10 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Plants known faults in a copy of the source, and fails unless the referee catches each.
+mutants: .venv/has-test
+	$(BIN)/python test/mutants/run.py $(MUTANT)
 
 # Installs the last commit in each way that the README names, and runs every test on Jazzy.
 installs: .venv/has-installs

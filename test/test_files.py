@@ -1,5 +1,9 @@
+import errno
+import os
+
 import pytest
 
+from marble_line.errors import complaining
 from marble_line.files import whole_file, write_whole
 
 
@@ -18,3 +22,18 @@ def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path, misha
         scratch.write_bytes(b"half of the n")
         raise mishap
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == {path: b"old"}
+
+
+def test_the_folder_is_synced_once_the_file_has_its_name(tmp_path, monkeypatch):
+    synced = []
+    monkeypatch.setattr(
+        os, "fsync", lambda file: synced.append((os.fstat(file).st_ino, (tmp_path / "a").exists()))
+    )
+    write_whole(tmp_path / "a", b"content")
+    assert synced[-1] == (tmp_path.stat().st_ino, True)
+
+
+def test_a_full_disk_is_one_line_that_names_the_file(tmp_path):
+    with pytest.raises(SystemExit) as end, complaining(), whole_file(tmp_path / "stone.marble"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert end.value.code == f"marble-line: {tmp_path / 'stone.marble'}: No space left on device"

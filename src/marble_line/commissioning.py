@@ -4,20 +4,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from marble_line import graph
-from marble_line.assembly import devices_of
-from marble_line.devices import fit
+from marble_line.assembly import devices_of, model_of
 from marble_line.devices.factory import open_device
 from marble_line.devices.protocols import Camera, Device, DeviceError, Sensors
 from marble_line.devices.settings import ROS_BACKENDS, Devices
-from marble_line.errors import MarbleLineError, UsageError
-from marble_line.line import layout, routing
+from marble_line.errors import MarbleLineError
+from marble_line.line import routing
 from marble_line.schema import suggest
 from marble_line.settings import Settings
-from marble_line.vision.calibration import load_calibration
 
 OK, PROBLEM, SIMULATED, UNUSED = "ok", "problem", "simulated", "not used"
 
@@ -27,7 +24,7 @@ PATIENCE = 5.0
 
 def findings(settings: Settings, namespace: str) -> Iterator[tuple[str, str, str]]:
     """Each part, its status, and what was seen or is to be done."""
-    misfits = layout.problems(settings) + fit.problems(settings, settings.devices)
+    misfits = settings.misfits()
     yield from [("layout", PROBLEM, misfit) for misfit in misfits] or [("layout", OK, "")]
     yield _try("model", partial(_model, settings))
     for kind, device in settings.devices:
@@ -47,17 +44,7 @@ def _try(part: str, test: Callable[[], str]) -> tuple[str, str, str]:
 
 
 def _model(settings: Settings) -> str:
-    if not settings.classifier.model:
-        raise UsageError("classifier.model is not set; make one with `marble-line train`")
-    from marble_line.grading.model import Model
-
-    model, file = Model.load(Path(settings.classifier.model)), settings.camera.calibration
-    calibration = load_calibration(file).digest if file else ""
-    if model.calibration != calibration:
-        raise UsageError(
-            f"it was taught under camera calibration {model.calibration or 'none'}, and "
-            f"camera.calibration is {calibration or 'none'}; restore that one, or teach again"
-        )
+    model = model_of(settings)
     return "; ".join([f"grades {', '.join(model.grades)}", *_idle_rules(settings, model.grades)])
 
 

@@ -14,6 +14,7 @@ from marble_line.vision.inspection import inspect
 class ModelGrader:
     def __init__(self, model: Model) -> None:
         self._model = model
+        self.calibration = model.calibration
 
     @classmethod
     def load(cls, path: str) -> "ModelGrader":

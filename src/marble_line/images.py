@@ -2,7 +2,10 @@
 
 import io
 import itertools
+import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -31,6 +34,7 @@ _SAVE_OPTIONS: dict[str, dict] = {
     "PNG": {"compress_level": 1},
     "WEBP": {"lossless": True},
 }
+_TOO_LARGE = "does not fit in memory; make it smaller, or close other programs"
 _RAW = ".raw"
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 _PROFILE_MODES = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
@@ -51,10 +55,25 @@ def read_image(path: Path | str, raw_size: tuple[int, int] | None = None) -> np.
             return _read_raw(path, raw_size)
         with path.open("rb") as stream:
             return _decode(stream)
+    except MemoryError as error:
+        raise ImageError(f"{path}: {_TOO_LARGE}") from error
     except OSError as error:
         raise ImageError(f"{path}: {error.strerror}") from error
     except ImageError as error:
         raise ImageError(f"{path}: {error}") from error
+
+
+@contextmanager
+def working_on(photo: Path) -> Iterator[None]:
+    """Turn a lack of memory into an `ImageError` that names the photo, so that a batch goes on."""
+    try:
+        yield
+    except Exception as error:
+        # OpenCV and ONNX Runtime have errors of their own for it.
+        lacking = re.search("Insufficient memory|bad_alloc|Failed to allocate", str(error))
+        if not (lacking or isinstance(error, MemoryError)):
+            raise
+        raise ImageError(f"{photo}: {_TOO_LARGE}") from None
 
 
 def decode_image(content: bytes) -> np.ndarray:

@@ -53,8 +53,12 @@ class Settings(LineSettings):
             return self
         return self.changed({"devices": {"camera": {"source": "(a stream)"}}})
 
+    def misfits(self) -> list[str]:
+        """Why the layout or the devices cannot work as they are set, each with its fix."""
+        return layout.problems(self) + fit.problems(self, self.devices)
+
     def require_workable(self, source: object) -> None:
-        if problems := layout.problems(self) + fit.problems(self, self.devices):
+        if problems := self.misfits():
             raise UsageError(f"{source}: {problems[0]}")
 
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -57,6 +59,23 @@ def test_a_photo_without_a_slab_says_so_and_a_lens_must_fit_its_photo(marble_lin
     )
     assert "no slab" in found["reason"]
     assert "small.png: the frame is 600x400, but the calibration is for 900x600" in run.stderr
+
+
+def test_a_photo_that_does_not_fit_in_memory_is_named_and_the_batch_goes_on(tmp_path):
+    write_image(tmp_path / "huge.jpg", cv2.resize(CREAM, (9000, 7000)))
+    write_image(tmp_path / "small.png", CREAM)
+    with_little_room = (
+        "import resource, numpy; from marble_line.cli.main import main;"
+        "from marble_line.vision.inspection import inspect_photo;"
+        "inspect_photo(numpy.full((400, 600, 3), 200, 'uint8'));"
+        "used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize();"
+        "resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20),) * 2); main()"
+    )
+    command = [sys.executable, "-c", with_little_room, "inspect", "huge.jpg", "small.png"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stdout.partition(":")[0]) == (1, "small.png")
+    assert "huge.jpg: does not fit in memory" in run.stderr
+    assert "Traceback" not in run.stderr
 
 
 @pytest.mark.parametrize(("photos", "masks"), [(["a/x.png", "b/x.png"], "out"), (["a/x.png"], "a")])

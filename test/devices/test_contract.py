@@ -129,7 +129,7 @@ def test_a_robot_says_when_the_belt_is_free_and_then_stacks_the_slab(rig):
     assert not rig.world.slabs
     assert follow(rig.device).progress == Progress.PLACED
     assert rig.world.gantry.stacks == {1: [slab]}
-    assert slab.lies == pytest.approx((JOB.place.x, JOB.place.y), abs=0.002)
+    assert (slab.lies.x, slab.lies.y) == pytest.approx((JOB.place.x, JOB.place.y), abs=0.002)
     assert not rig.world.gantry.mishaps
     ready(rig.device)
 

@@ -7,8 +7,10 @@ from support.shifts import assert_sound, offline, planned, played, query, step_u
 
 from marble_line.line.alarms import Trouble
 from marble_line.line.journal import MOST_PICTURES
-from marble_line.line.messages import Command, ModelFile, Request, SlabImage, Task
+from marble_line.line.messages import Command, ModelFile, Request, SlabImage, Status, Task
 from marble_line.line.packml import PRODUCING, State
+from marble_line.records.database import reading
+from marble_line.records.downtime import spells
 from marble_line.sim.offline import OfflineLine
 from marble_line.sim.stock import PlainGrader
 
@@ -281,3 +283,75 @@ def test_shadow_mode_grades_and_commands_nothing_that_moves(tmp_path):
     assert not ask("start").success
     recorded = query(tmp_path, "SELECT place, grade FROM slabs ORDER BY entered")
     assert recorded == [("passed", slab.truth) for slab in line.shift.world.floor]
+
+
+def test_shadow_mode_counts_an_outage_as_downtime(tmp_path):
+    death = {"kind": "node_death", "node": "camera", "slab": 3, "duration": 30}
+    line = in_shadow(tmp_path, 20, faults=[death])
+    let_pass(line, 20)
+    assert line.shift.line.state == State.EXECUTE
+    with reading(tmp_path / "record") as database:
+        (outage,) = (each for each in spells(database, 0) if each.cause == "station silent")
+    assert outage.end - outage.start == pytest.approx(30, abs=4)
+
+
+@pytest.mark.parametrize("seconds", [-86400, -3600, -2, 2, 3600, 10**8])
+def test_setting_the_wall_clock_costs_no_slab_no_stop_and_no_running_time(tmp_path, seconds):
+    faults = [{"kind": "clock_step", "slab": 3, "at": 0.7, "seconds": seconds}]
+    assert_sound(result := played(offline(tmp_path, 6, faults=faults)))
+    assert (result["placed"], result["alarms"]) == (6, [])
+    (first,), (last,) = query(tmp_path, "SELECT entered FROM slabs ORDER BY rowid")[::5]
+    assert last - first - seconds == pytest.approx(28, abs=15)
+    with reading(tmp_path / "record") as database:
+        lasted = sum(each.end - each.start for each in spells(database, 0))
+    assert lasted == pytest.approx(result["seconds"], abs=0.5)
+
+
+class BlindGrader(PlainGrader):
+    def grade(self, slab):
+        return replace(super().grade(slab), status=Status.BAD_IMAGE, grade="", reason="too coarse")
+
+
+def test_a_classifier_that_calls_every_picture_bad_holds_the_line(tmp_path):
+    line = offline(tmp_path)
+    post = line.posts["classifier"]
+    post.grader = lambda model: BlindGrader()
+    post.station = post.build(0)
+    reaches(line, State.HELD)
+    (alarm,) = line.shift.line.alarms
+    assert (alarm.name, alarm.text) == (
+        "STATION_FAILING",
+        "4 slabs in a row: bad image: too coarse",
+    )
+
+
+def test_a_model_of_another_calibration_is_not_taken_into_use(running):
+    class OtherCamera(OtherStoneGrader):
+        calibration = "0123abcd"
+
+    running.posts["classifier"].station._load = lambda model: OtherCamera()
+    take_over(running)("use_model", "", "other.marble")
+    reaches(running, State.HELD)
+    assert "calibration 0123abcd" in running.shift.line.alarms[0].text
+    assert running.shift.line.model_digest == "plain"
+
+
+def test_a_speed_that_the_camera_is_too_slow_for_is_refused(tmp_path):
+    settings, plan = planned(tmp_path)
+    camera = {"devices": {"camera": {"backend": "opencv", "latency": 0.24}}}
+    line = OfflineLine(settings.changed(camera), plan)
+    assert "devices.camera.latency" in take_over(line)("speed", "", "0.28").message
+
+
+def test_a_new_record_asks_whether_the_bays_are_empty(tmp_path):
+    settings, plan = planned(tmp_path)
+    line = OfflineLine(settings, plan.model_copy(update={"lockstep": False}))  # a real record
+    ask = take_over(line)
+    step_until(line, lambda: line.shift.line.questions)
+    assert line.shift.line.questions[0].action == "bays_empty"
+    ask("reset")
+    assert stays_still(line)
+    assert not ask("start").success
+    assert not ask("bays_empty", "", "no").success
+    assert ask("bays_empty", "", "yes").success
+    reaches(line, State.IDLE)

@@ -16,8 +16,8 @@ def declared(overrides):
 
 
 def test_overrides_are_checked_and_declared_with_help(observer):
-    node, settings = declared({"belt.speed": 1, "routing": '[{"grade": "A", "pallet": "best"}]'})
-    assert repr(node.get_parameter("belt.speed").value) == "1.0"
+    node, settings = declared({"belt.height": 1, "routing": '[{"grade": "A", "pallet": "best"}]'})
+    assert repr(node.get_parameter("belt.height").value) == "1.0"
     assert settings.routing[0].pallet == "best"
     described = node.describe_parameter("belt.speed")
     assert (described.description, described.additional_constraints) == (
@@ -32,6 +32,7 @@ def test_overrides_are_checked_and_declared_with_help(observer):
     [
         ({"belt.sped": 1.0}, "did you mean 'speed'"),
         ({"belt.speed": -1.0}, "belt.speed"),
+        ({"belt.speed": 1.5}, "lower belt.speed"),
         ({"routing": "[{"}, "JSON"),
         ({"config": "/no/such.yaml"}, "No such file"),
     ],

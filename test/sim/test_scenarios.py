@@ -15,6 +15,10 @@ EXPECTED = {
     "missed-edge": ("TRACKING_LOST", "not seen at the first photo-eye"),
     "stuck-sensor": ("TRACKING_LOST", None),
     "touching-slabs": ("TRACKING_LOST", None),
+    "overlapping-slabs": ("TRACKING_LOST", None),
+    "missed-by-both-eyes": ("NO_SLABS", None),
+    "unseen-jam": ("NO_SLABS", None),
+    "clock-steps": (None, None),
     "removed-by-hand": ("TRACKING_LOST", None),
     "added-by-hand": (None, "not seen at the first photo-eye"),
     "belt-slip": ("TRACKING_LOST", None),
@@ -85,7 +89,7 @@ def test_scenario_on_synthetic_stone(name, tmp_path, synthetic_model):
 
 def test_every_scenario_is_tested_and_every_fault_has_one():
     names = {path.stem for path in (CONFIG / "scenarios").iterdir()}
-    assert names == {*EXPECTED, *NEED_STONE, "random-faults"}
+    assert names == {*EXPECTED, *NEED_STONE, "random-faults", "wrong-answer"}
     assert {fault.kind for name in names for fault in Scenario.load(name).faults} == set(KINDS)
 
 

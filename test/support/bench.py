@@ -82,7 +82,7 @@ class Bench:
 
     def strike(self, kind):
         with self.lock:
-            self.world.faults.in_force[kind] = InForce(Fault(kind=kind, slab=1), self.world.now)
+            self.world.faults.in_force[kind] = [InForce(Fault(kind=kind, slab=1), self.world.now)]
 
     def repair(self):
         with self.lock:

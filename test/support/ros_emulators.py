@@ -116,8 +116,8 @@ class GantryServer(Publisher):
         self._server.destroy()
 
     def report(self, garbled):
-        gantry = self.bench.world.gantry
-        self.publish("gripper/holding", Bool(data=gantry.holding is not None))
+        gantry = self.bench.sim["robot"]
+        self.publish("gripper/holding", Bool(data=self.bench.world.gantry.holding is not None))
         if self.goal:
             if self.goal.is_cancel_requested:
                 gantry.cancel()
@@ -134,8 +134,8 @@ class GantryServer(Publisher):
             Spot(at.x, at.y, at.z) for at in (job.pick.pose.position, job.place.pose.position)
         )
         with self.bench.lock:
-            self.bench.world.gantry.reset()
-            self.bench.world.gantry.start(Placement(job.slab_id, pick=pick, place=place))
+            self.bench.sim["robot"].failure = ""
+            self.bench.sim["robot"].start(Placement(job.slab_id, pick=pick, place=place))
         self.goal, self.ended = goal, Future(executor=self.node.executor)
         progress = await self.ended
         status = "succeed" if progress == Progress.PLACED else "abort"

@@ -7,6 +7,7 @@ import cv2
 from support.bench import Emulator
 
 from marble_line.devices.protocols import Label
+from marble_line.sim.slab import Box
 
 
 class Zebra(Emulator):
@@ -92,10 +93,10 @@ class Mechanism:
                 self.world.slabs.remove(slab)
                 hand.holding = slab
         elif not on and (slab := hand.holding):
-            hand.holding, slab.lies = None, (x, y)
-            bays = [math.dist(bay, slab.lies) for bay in pallets.bays]
+            hand.holding, slab.lies = None, Box("a slab", x, y, slab.length, slab.width, z)
+            bays = [math.dist(bay, (x, y)) for bay in pallets.bays]
             stack = hand.stacks[1 + bays.index(min(bays))]
-            layers = 1 + sum(math.dist(each.lies, slab.lies) < 0.05 for each in stack)
+            layers = 1 + sum(math.dist(each.lies[1:3], (x, y)) < 0.05 for each in stack)
             gently = abs(z - pallets.deck - layers * thickness) < 0.003
             (stack if gently else self.world.floor).append(slab)
 

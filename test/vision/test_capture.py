@@ -7,6 +7,7 @@ import pytest
 from support.camera_scenes import CREAM, frame_of, plain
 
 from marble_line.images import find_images, read_image
+from marble_line.records.lamp_reference import LampFile
 from marble_line.sim.grounds import Ground
 from marble_line.sim.optics import GREY_PATCH, Lying, Notch, Optics
 from marble_line.sim.stone import add_crack, synthetic_slab
@@ -215,6 +216,17 @@ def test_an_ageing_lamp_is_corrected_then_warns_then_holds():
         assert difference(ground_colour(seen.pixels), ground_colour(new.pixels)) < 0.5
     assert dead.pixels is None
     assert dead.fault
+
+
+def test_the_lamp_is_compared_with_how_it_was_before_a_restart(tmp_path):
+    def after_a_restart(gain, patch=GREY_PATCH):
+        camera = SlabCamera(None, patch, lamp_store=LampFile(tmp_path))
+        return camera.process(frame_of(SLAB, optics=Optics(lamp_gain=gain)), 0.001, 0.02)
+
+    assert after_a_restart(1.0).warning == ""
+    assert "25% dimmer" in after_a_restart(0.75).warning
+    assert "lamp.json" in after_a_restart(0.6).fault
+    assert after_a_restart(0.75, (0.03, 0.01, 0.08, 0.05)).warning == ""  # the patch has moved
 
 
 def test_a_hidden_grey_patch_holds_the_line():

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import zstandard
@@ -13,6 +12,7 @@ from mcap import records
 from mcap.stream_reader import StreamReader, breakup_chunk
 
 from marble_line.errors import MarbleLineError
+from marble_line.leftovers import scratch_folder
 
 SUFFIXES = (".mcap", ".db3", ".zstd")
 
@@ -76,7 +76,7 @@ class StoredFile:
             self.flaw = "neither MCAP nor sqlite3" if magic else "empty, or truncated to nothing"
 
     def _compressed(self) -> Iterator[Entry]:
-        with TemporaryDirectory(prefix="marble-line-") as folder:
+        with scratch_folder() as folder:
             plain = Path(folder, "file")
             with self.path.open("rb") as source, plain.open("wb") as target:
                 try:

@@ -36,15 +36,16 @@ def grade(
 ) -> None:
     """Grade photos of slabs."""
     from marble_line.grading.model import Grade, Model
-    from marble_line.images import ImageError, read_image
+    from marble_line.images import ImageError, read_image, working_on
 
     model = Model.load(model_file)
     digest, resolution = calibration_digest(calibration), mm_per_pixel / 1000
     failed, drawn = False, set[str]()
     for path in photos_in(images):
         try:
-            rgb = read_image(path, raw_size)
-            result = model.grade(rgb, metres_per_pixel=resolution, calibration=digest)
+            with working_on(path):
+                rgb = read_image(path, raw_size)
+                result = model.grade(rgb, metres_per_pixel=resolution, calibration=digest)
         except ImageError as error:
             complain(error)
             failed, result = True, Grade("bad_image", reason=str(error))
@@ -75,13 +76,14 @@ def features(
     """Print what a recipe measures on each slab."""
     from marble_line.grading.preparation import BadImage, bare_stone
     from marble_line.grading.recipe import Recipe
-    from marble_line.images import ImageError, read_image
+    from marble_line.images import ImageError, read_image, working_on
 
     chosen = Recipe.load(recipe).changed(colour_space=colour_space, weights=weights)
     failed = False
     for path in photos_in(images):
         try:
-            values = chosen.features(bare_stone(read_image(path, raw_size)))
+            with working_on(path):
+                values = chosen.features(bare_stone(read_image(path, raw_size)))
         except (ImageError, BadImage) as error:
             complain(error if isinstance(error, ImageError) else f"{path}: {error}")
             failed = True

@@ -44,7 +44,7 @@ def inspect(
     """Report each slab's outline, shade and cracks; given a scale, also its size and chips."""
     import numpy as np
 
-    from marble_line.images import ImageError, read_image, write_image
+    from marble_line.images import ImageError, read_image, working_on, write_image
     from marble_line.vision.annotate import annotate
     from marble_line.vision.inspection import inspect_photo
     from marble_line.vision.lens import size_mismatch
@@ -57,11 +57,12 @@ def inspect(
             rgb = read_image(path, raw_size)
             if lens and (problem := size_mismatch(lens, rgb)):
                 raise ImageError(f"{path}: {problem}")
+            with working_on(path):
+                found = inspect_photo(rgb, mm_per_pixel / 1000, lens)
         except ImageError as error:
             complain(error)
             failed = True
             continue
-        found = inspect_photo(rgb, mm_per_pixel / 1000, lens)
         if masks:
             mask = found.face.crack_mask if found.face else np.zeros(rgb.shape[:2], bool)
             write_image(masks / f"{path.stem}.png", mask.astype("uint8") * 255)

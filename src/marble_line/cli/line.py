@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -53,14 +52,15 @@ def run(
 ) -> None:
     """Run a real line until Ctrl-C. It starts stopped, and waits for an operator."""
     from marble_line import graph
+    from marble_line.leftovers import scratch_folder
     from marble_line.sim.beside import prepare_line
 
     graph.require_ros()
     arguments = graph.in_namespace(namespace)
     from marble_line.ros import runtime
 
-    with TemporaryDirectory(prefix="marble-line-") as folder:
-        nodes, parameters = prepare_line(config, record, console, Path(folder), say)
+    with scratch_folder() as folder:
+        nodes, parameters = prepare_line(config, record, console, folder, say)
         runtime.run(nodes, parameters, arguments)
 
 
@@ -69,8 +69,8 @@ def operate(
     action: Annotated[
         str,
         typer.Argument(
-            help="start, stop, hold, reset, clear, belt_cleared, slab_found, pallet_swapped, "
-            "review, use_model or speed."
+            help="start, stop, hold, reset, clear, bays_empty, belt_cleared, slab_found, "
+            "pallet_swapped, review, use_model or speed."
         ),
     ],
     subject: Annotated[str, typer.Option(metavar="ID", help="The slab's or the pallet's ID.")] = "",

@@ -1,9 +1,9 @@
 """`marble-line sim`."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -79,6 +79,7 @@ def sim(
 ) -> None:
     """Run a shift on the simulated line."""
     from marble_line import graph
+    from marble_line.leftovers import scratch_folder
     from marble_line.settings import SHIPPED
     from marble_line.sim.prepare import Wishes, prepare
     from marble_line.sim.scenario import Scenario
@@ -91,7 +92,7 @@ def sim(
         raise UsageError("--console needs ROS")
     with ExitStack() as stack:
         wishes = Wishes(
-            out=folder or Path(stack.enter_context(TemporaryDirectory(prefix="marble-line-"))),
+            out=folder or stack.enter_context(scratch_folder()),
             config=config or SHIPPED,
             images=images,
             raw_size=raw_size,
@@ -104,12 +105,12 @@ def sim(
             console=console,
         )
         settings, plan = prepare(wishes, say)
-        _run(settings, plan, None if no_ros else arguments)
-        result = plan.result()
+        shift = _run(settings, plan, None if no_ros else arguments)
+        result, rows = shift.result, shift.referee.sheet
         if as_json:
-            print_json(result | {"slabs": sorted(plan.rows(), key=lambda row: row["number"])})
+            print_json(result | {"slabs": sorted(rows, key=lambda row: row["number"])})
         else:
-            _print_pallets(plan, result)
+            _print_pallets(rows, result)
         if folder:
             _draw(settings, plan)
     fail_on(wishes.unreadable + result["problems"])
@@ -119,22 +120,27 @@ def sim(
         raise typer.Exit(INTERRUPTED)
 
 
-def _run(settings: "Settings", plan: "Plan", ros_arguments: list[str] | None) -> None:
+def _run(settings: "Settings", plan: "Plan", ros_arguments: list[str] | None) -> "Shift":
     from marble_line import graph
 
     with ShiftProgress(plan.slabs) as progress:
         if ros_arguments is None:
             from marble_line.sim.offline import OfflineLine
 
+            line = OfflineLine(settings, plan)
             with suppress(KeyboardInterrupt):
-                OfflineLine(settings, plan).run(progress.show)
-        else:
-            from marble_line.ros.runtime import run
+                line.run(progress.show)
+            return line.shift
+        from marble_line.ros.runtime import run
 
-            def watch(nodes: Any) -> None:
-                progress.show(nodes["world"].shift)
+        started: dict[str, Any] = {}
 
-            run(graph.nodes_of(settings, simulated=True), plan.parameters, ros_arguments, watch)
+        def watch(nodes: Mapping[str, Any]) -> None:
+            started.update(nodes)
+            progress.show(nodes["world"].shift)
+
+        run(graph.nodes_of(settings, simulated=True), plan.parameters, ros_arguments, watch)
+        return started["world"].shift
 
 
 class ShiftProgress(Progress):
@@ -159,8 +165,8 @@ class ShiftProgress(Progress):
                 say(f"{done} of {self._slabs} slabs done")
 
 
-def _print_pallets(plan: "Plan", result: dict[str, Any]) -> None:
-    stacked = [row for row in plan.rows() if row["pallet"]]
+def _print_pallets(rows: Iterable[dict[str, Any]], result: dict[str, Any]) -> None:
+    stacked = [row for row in rows if row["pallet"]]
     sizes = Counter((row["pallet"], row["size"]) for row in stacked)
     table = Table("Pallet", "Slabs", "By size (cm)", "Pallets")
     for name, count in sorted(Counter(row["pallet"] for row in stacked).items()):

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from marble_line.grading.parallel import Progress
 from marble_line.grading.recall import measure_more
 from marble_line.grading.training import learn
 from marble_line.images import read_image
+from marble_line.records.pictures import is_shrunk, size_of
 
 _EXAMPLES = 6
 _FOLDS = 10
@@ -41,6 +43,7 @@ class Lesson:
     metres_per_pixel: float
     calibration: str
     broken: bool = False
+    length: float = 0.0
 
 
 def nearest(model: Path, picture: Path, metres_per_pixel: float) -> list[Example]:
@@ -109,7 +112,12 @@ def _usable(
             return "from which a piece has broken off"
         if grades and lesson.grade not in grades:
             return f"graded '{lesson.grade}', which is not one of the model's grades"
-        return "" if lesson.picture.is_file() else "whose picture is gone"
+        if not lesson.picture.is_file():
+            return "whose picture is gone"
+        with suppress(OSError):  # an unreadable one is reported when it is measured
+            if is_shrunk(size_of(lesson.picture)[0], lesson.length, lesson.metres_per_pixel):
+                return "whose picture was shrunk before it was graded"
+        return ""
 
     flaws = Counter(map(flaw, lessons))
     remarks = [f"left out {count} slab(s) {why}" for why, count in flaws.items() if why]

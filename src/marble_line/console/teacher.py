@@ -60,6 +60,7 @@ class Teacher:
                 slab["metres_per_pixel"],
                 slab["calibration"],
                 _is_broken(slab["findings"]),
+                slab["length"] or 0.0,
             )
             for slab in slabs
         ]

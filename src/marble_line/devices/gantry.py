@@ -53,6 +53,10 @@ class Gantry(ABC):
     @abstractmethod
     def vacuum(self, on: bool) -> None: ...
 
+    def now(self) -> float:
+        """Steady time, in seconds."""
+        return time.monotonic()
+
     def check(self) -> None:
         self._require_free()
         if self.failure:
@@ -149,9 +153,9 @@ class Gantry(ABC):
     def _switch_vacuum(self, on: bool) -> Generator[None, GantryState, bool]:
         """Whether the vacuum switch followed in time."""
         self.vacuum(on)
-        deadline = time.monotonic() + self.settings.grip_time
+        deadline = self.now() + self.settings.grip_time
         while (yield).holding != on:
-            if time.monotonic() > deadline:
+            if self.now() > deadline:
                 return False
         return True
 

@@ -14,7 +14,7 @@ from marble_line.grading.families import Setup
 from marble_line.grading.parallel import Progress, for_each, silently
 from marble_line.grading.preparation import BadImage, pixel_digest, prepare, resize
 from marble_line.grading.recipe import Recipe
-from marble_line.images import ImageError, encode_image
+from marble_line.images import ImageError, encode_image, working_on
 from marble_line.schema import suggest
 
 _THUMBNAIL_SIDE = 224
@@ -76,9 +76,10 @@ def measure_each(
 
     def measure_one(sample: Sample) -> tuple[Slab, np.ndarray] | ImageError | BadImage:
         try:
-            rgb = sample.read()
-            slab = to_slab(rgb)
-            features = setup.features(slab)
+            with working_on(sample.path):
+                rgb = sample.read()
+                slab = to_slab(rgb)
+                features = setup.features(slab)
         except ImageError as error:
             return ImageError(str(error))  # without the traceback, which holds the pixels
         except BadImage as error:
@@ -123,6 +124,6 @@ def check_counts(
 def _typical_pixels(samples: Sequence[Sample]) -> float:
     sizes = []
     for sample in samples[:: max(1, len(samples) // _SIZE_PROBES)]:
-        with suppress(ImageError, BadImage):  # reported when it is measured
+        with suppress(ImageError, BadImage), working_on(sample.path):  # reported later
             sizes.append(prepare(sample.read()).size / 3)
     return float(np.median(sizes or [1]))

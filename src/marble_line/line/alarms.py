@@ -35,12 +35,19 @@ class Trouble(Enum):
         "Otherwise take it away and answer 'removed'. Then reset and start.")
     PICK_REFUSED = (303, _HOLD, "palletizer",
         "Put right what the robot reports, then start. The slab is tried again.")
+    NO_SLABS = (304, _WARN, "belt",
+        "If slabs were fed, one is jammed or the photo-eyes missed it. Then hold the line, "
+        "take every slab off the belt and the floor, say how many, and start.")
     PALLET_NEEDED = (401, _HOLD, "pallets",
         "Swap the pallet for an empty one, confirm the swap, then start.")
     PALLET_FILLING = (402, _WARN, "pallets",
         "Have an empty pallet ready. Hold the line to swap it, and confirm the swap.")
+    BAYS_UNCHECKED = (403, _HOLD, "pallets",
+        "Put an empty pallet in every bay, confirm it, then reset and start.")
     RECORD_FAILED = (501, _HOLD, "record",
         "Free some space on the disk that holds the production record, then start.")
+    RECORD_FILLING = (502, _WARN, "record",
+        "Free some space, move old pictures elsewhere, or change line.picture_budget.")
     # fmt: on
 
     def __init__(self, code: int, severity: Severity, place: str, remedy: str) -> None:

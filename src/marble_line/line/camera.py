@@ -12,6 +12,7 @@ from marble_line.line.station import DeviceStation, Station
 from marble_line.vision.calibration import Calibration
 from marble_line.vision.camera_info import CameraInfo
 from marble_line.vision.capture import SlabCamera
+from marble_line.vision.lamp import LampStore
 
 
 class CameraStation(DeviceStation[Camera]):
@@ -25,6 +26,7 @@ class CameraStation(DeviceStation[Camera]):
         camera: Camera,
         calibration: Calibration | CameraInfo | None,
         boot: str,
+        lamp: LampStore | None = None,
     ) -> None:
         super().__init__(camera, boot)
         self._settings = settings
@@ -34,6 +36,7 @@ class CameraStation(DeviceStation[Camera]):
             calibration,
             (patch[0], patch[1], patch[2], patch[3]) if patch else None,
             camera_height=settings.camera.height,
+            lamp_store=lamp,
         )
         self._last_frame: int | None = None  # its checksum
         self._fault = ""

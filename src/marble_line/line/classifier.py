@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from marble_line.errors import MarbleLineError
+from marble_line.errors import MarbleLineError, UsageError
 from marble_line.line.messages import (
     Command,
     CommandResult,
@@ -19,7 +19,19 @@ class Grader(Protocol):
     @property
     def file(self) -> ModelFile: ...
 
+    @property
+    def calibration(self) -> str: ...
+
     def grade(self, slab: SlabImage) -> SlabGrade: ...
+
+
+def require_calibration(taught: str, cameras: str) -> None:
+    """Under any other calibration than its own, a model calls every picture a bad image."""
+    if taught != cameras:
+        raise UsageError(
+            f"the model was taught under camera calibration {taught or 'none'}, and "
+            f"camera.calibration is {cameras or 'none'}; restore that one, or teach again"
+        )
 
 
 class ClassifierStation(Station):
@@ -30,16 +42,18 @@ class ClassifierStation(Station):
     def __init__(self, load: Callable[[str], Grader], model: str, boot: str) -> None:
         super().__init__(boot)
         self._load = load
-        self._use(model)
+        self._use(load(model))
+        self._calibration = self._grader.calibration  # the camera's, as far as is known
 
-    def _use(self, model: str) -> None:
-        self._grader = self._load(model)
-        file = self._grader.file
+    def _use(self, grader: Grader) -> None:
+        self._grader = grader
+        file = grader.file
         self.model_digest = file.digest
         self.outbox.append(file)
 
     def hear(self, message: Message, now: float) -> None:
         if isinstance(message, SlabImage):
+            self._calibration = message.calibration
             self.outbox.append(self._grader.grade(message))
         else:
             super().hear(message, now)
@@ -47,7 +61,9 @@ class ClassifierStation(Station):
     def carry_out(self, command: Command, now: float) -> CommandResult:
         # Commands are carried out between pictures, so a slab never sees two models.
         try:
-            self._use(command.text[0])
+            grader = self._load(command.text[0])
+            require_calibration(grader.calibration, self._calibration)
+            self._use(grader)
         except MarbleLineError as error:
             return CommandResult(command.number, str(error))
         return CommandResult(command.number)

@@ -1,8 +1,8 @@
 """The conveyor controller: owns the line's state, drives the belt, and alone keeps the record."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from marble_line.devices.protocols import Drive
 from marble_line.line import overview, packml, recovery
@@ -30,6 +30,7 @@ from marble_line.line.settings import LineSettings
 from marble_line.line.station import Every
 
 REPORT_EVERY = 0.5
+CLOCK_STEP = 0.5  # s; a larger change of the wall clock is put on record
 
 
 class Conveyor:
@@ -49,8 +50,12 @@ class Conveyor:
         record: Record,
         stations: Collection[str],
         now: float,
+        clock_offset: float,
+        misfits: Callable[[Any], list[str]],
     ) -> None:
-        run, past = record.begin_run(now, settings.classifier.model)
+        """`misfits` says why the layout or the devices could not work under other settings."""
+        self.misfits = misfits
+        run, past = record.begin_run(now + clock_offset, settings.classifier.model)
         self.settings = settings
         self.record = record
         self.journal = Journal(record)
@@ -62,11 +67,19 @@ class Conveyor:
         self.model_refusal = ""
         self.reports = Every(REPORT_EVERY)
         self._causes: dict[tuple[str, str], Alarm] = {}  # of the present hold or abort
-        self.flow.now = now
+        self._last_slab_at = now
+        self.flow.now, self.flow.clock_offset = now, clock_offset
         self.state = State.UNKNOWN
-        self._enter(State.EXECUTE if self.shadow else State.STOPPED, "start-up")
+        self._enter(State.HELD if self.shadow else State.STOPPED, "start-up")
         if past.interrupted or self.flow.tracker.slabs:
             self.flow.lose("the line was shut down while it may have had slabs on the belt")
+
+    def set_clock(self, now: float, offset: float) -> None:
+        """`offset` leads from the steady time `now` to the wall clock's."""
+        step = offset - self.flow.clock_offset
+        self.flow.now, self.flow.clock_offset = now, offset
+        if abs(step) > CLOCK_STEP:
+            self.journal.note(Event(self.flow.wall, "clock", "", f"{step:+.3f}"))
 
     def step(self, now: float, inbox: Sequence[Message]) -> list[Message]:
         self.flow.now = now
@@ -77,12 +90,17 @@ class Conveyor:
         if self.flow.picking and self.crew.silent("palletizer", now):
             self.crew.fail("palletizer", "the palletizer fell silent")
 
-        alarms = self.alarms(now)
-        if not self.shadow:
-            self._change_state(alarms, now)
-        producing = self.state in PRODUCING
+        if self.flow.tracker.slabs or not self.belt.commanded:
+            self._last_slab_at = now
+
+        alarms, unwritten = self.alarms(now), self.journal.problem
+        (self._follow_outages if self.shadow else self._change_state)(alarms, now)
+        producing = self.shadow or self.state in PRODUCING
         self.flow.advance(self.belt.position(now), producing, self.belt.at_rest(now))
         may_move = self.journal.commit() and producing and not self.flow.lost
+
+        if self.journal.problem != unwritten:  # so that no report hides a write that is pending
+            alarms = self.alarms(now)
 
         said = self.crew.to_send(now, producing)
         if drive := self.belt.run_to(self.flow.limit() if may_move else float("-inf"), now):
@@ -117,9 +135,27 @@ class Conveyor:
         found = self.belt.alarms(now) + self.crew.alarms(now) + recovery.alarms(self.flow)
         if self.journal.problem:
             found.append(Trouble.RECORD_FAILED.alarm(self.journal.problem))
+        elif warning := self.record.warning:
+            found.append(Trouble.RECORD_FILLING.alarm(warning))
+        if now - self._last_slab_at > (idle := self.settings.line.idle_warning):
+            found.append(Trouble.NO_SLABS.alarm(f"no slab has been seen for over {idle:g} s"))
         if self.model_refusal:
             found.append(Trouble.MODEL_REFUSED.alarm(self.model_refusal))
         return found
+
+    def _follow_outages(self, alarms: list[Alarm], now: float) -> None:
+        """In shadow mode there is nothing to stop, but the record must show when it was blind."""
+        blocking = next((alarm for alarm in alarms if alarm.severity >= Severity.HOLD), None)
+        if blocking is None:
+            self._enter(State.EXECUTE)
+        elif self.state != State.HELD:
+            self._enter(State.HELD, blocking.name)
+            self._note_alarm(blocking)
+
+    def _note_alarm(self, alarm: Alarm) -> None:
+        self.journal.note(
+            Event(self.flow.wall, "alarm", alarm.name, f"{alarm.place}: {alarm.text}")
+        )
 
     def _change_state(self, alarms: list[Alarm], now: float) -> None:
         blocking = [alarm for alarm in alarms if alarm.severity >= Severity.HOLD]
@@ -127,7 +163,7 @@ class Conveyor:
             command = "abort" if alarm.severity == Severity.ABORT else "hold"
             if self.command(command, alarm.name):
                 self._causes[alarm.name, alarm.place] = alarm
-                self.journal.note(Event(now, "alarm", alarm.name, f"{alarm.place}: {alarm.text}"))
+                self._note_alarm(alarm)
         state = self.state
         if state in packml.AT_REST and self.belt.at_rest(now) and not self.flow.picking:
             self._enter(packml.AT_REST[state])
@@ -153,7 +189,7 @@ class Conveyor:
     def _enter(self, state: State, cause: str = "") -> None:
         if state != self.state:
             if not (state in PRODUCING and self.state in PRODUCING):
-                self.journal.note(Event(self.flow.now, "state", state.name, cause))
+                self.journal.note(Event(self.flow.wall, "state", state.name, cause))
             self.state = state
             self.reports.hurry()
 
@@ -170,7 +206,7 @@ class Conveyor:
             if not result.problem:
                 self.model_path = path
                 configured = self.settings.classifier.model
-                self.journal.note(Event(self.flow.now, "model", path, configured, operator))
+                self.journal.note(Event(self.flow.wall, "model", path, configured, operator))
 
         self.crew.order(Command("classifier", Task.LOAD_MODEL, text=(path,)), loaded)
 
@@ -201,6 +237,6 @@ class Conveyor:
         self.belt.close()
         self._enter(State.STOPPED, "shutdown")
         if not self.flow.lost:
-            self.journal.note(Event(self.flow.now, "shutdown"))
+            self.journal.note(Event(self.flow.wall, "shutdown"))
         self.journal.commit()
         self.record.close()

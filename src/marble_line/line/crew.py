@@ -88,6 +88,8 @@ class Crew:
         self._failures[station] = self._failures[station] + 1 if problem else 0
         if self._failures[station] >= self._settings.line.failures_in_a_row:
             self._failing[station] = f"{self._failures[station]} slabs in a row: {problem}"
+        elif self._settings.line.mode == "shadow":  # where no operator can restart the line
+            self._failing.pop(station, None)
 
     def forgive(self) -> None:
         self._failures.clear()

@@ -1,7 +1,7 @@
 """The operator's commands and answers. Each is on record before it is acknowledged."""
 
 from marble_line.errors import MarbleLineError
-from marble_line.line import layout, packml, recovery
+from marble_line.line import packml, recovery
 from marble_line.line.conveyor import Conveyor
 from marble_line.line.journal import Event
 from marble_line.line.messages import Command, Reply, Request, Severity, Task
@@ -11,7 +11,15 @@ from marble_line.line.settings import Belt
 from marble_line.schema import suggest, validate
 
 MACHINE_COMMANDS = ("start", "stop", "hold", "reset", "clear")
-ANSWERS = ("belt_cleared", "slab_found", "pallet_swapped", "review", "use_model", "speed")
+ANSWERS = (
+    "bays_empty",
+    "belt_cleared",
+    "slab_found",
+    "pallet_swapped",
+    "review",
+    "use_model",
+    "speed",
+)
 LONGEST_TEXT = 4096
 
 _AT_REST = (State.STOPPED, State.HELD, State.ABORTED, State.IDLE, State.RESETTING)
@@ -33,7 +41,7 @@ def handle(line: Conveyor, request: Request, now: float) -> Reply:
     except MarbleLineError as refusal:
         return Reply(False, str(refusal))
     line.journal.note(
-        Event(now, request.action, request.subject, request.value.strip(), request.who)
+        Event(line.flow.wall, request.action, request.subject, request.value.strip(), request.who)
     )
     return Reply(True, "" if line.journal.commit() else "done, but not yet on record")
 
@@ -92,11 +100,13 @@ def _reset_stations(line: Conveyor, now: float) -> None:
 
 def _answer(line: Conveyor, request: Request, now: float) -> None:
     # An answer that could not be recorded would be asked for again after a crash, and count twice.
-    line.journal.note(Event(now, "request", "", request.action, request.who))
+    line.journal.note(Event(line.flow.wall, "request", "", request.action, request.who))
     if not line.journal.commit():
         raise Refused(line.journal.problem)
     subject, value = request.subject, request.value.strip()
     match request.action:
+        case "bays_empty":
+            recovery.bays_empty(line.flow, value)
         case "belt_cleared":
             if line.state not in _AT_REST:
                 raise Refused("hold the line first")
@@ -118,6 +128,6 @@ def _answer(line: Conveyor, request: Request, now: float) -> None:
             line.load_model(value, request.who)
         case "speed":
             belt = validate(Belt, {**line.settings.belt.model_dump(), "speed": value}, "belt")
-            if problems := layout.problems(line.settings.model_copy(update={"belt": belt})):
+            if problems := line.misfits(line.settings.model_copy(update={"belt": belt})):
                 raise Refused(problems[0])
             line.belt.speed_setting = belt.speed

@@ -9,7 +9,15 @@ from marble_line.line.crew import Crew
 from marble_line.line.journal import Event, Journal, Past
 from marble_line.line.labeler import label_for, slab_id_in
 from marble_line.line.layout import CAMERA_WINDOW, LABEL_WINDOW
-from marble_line.line.messages import BeltState, Command, CommandResult, SlabGrade, SlabImage, Task
+from marble_line.line.messages import (
+    BeltState,
+    Command,
+    CommandResult,
+    SlabGrade,
+    SlabImage,
+    Status,
+    Task,
+)
 from marble_line.line.pallets import Pallet, Yard
 from marble_line.line.routing import format_of, route
 from marble_line.line.settings import REVIEW, LineSettings
@@ -27,13 +35,15 @@ class Flow:
     ) -> None:
         self.settings = settings
         self.journal = journal
-        self.now = 0.0
+        self.now = 0.0  # on the steady clock, by which all is controlled
+        self.clock_offset = 0.0  # from that to the wall clock
         self.tracker = Tracker(settings, self.new_slab)
         pallet_ids = (f"{run}-P{number:03}" for number in itertools.count(1))
         self.yard = Yard(settings, past.pallets, partial(next, pallet_ids))
         self.lost = ""  # why the belt has to be cleared
         self.picking: Slab | None = None
         self.unaccounted: dict[Slab, str] = {}  # picked, but not known to have arrived, and why
+        self.bays_unchecked = past.new and settings.line.mode != "shadow"
         self.refusal = ""  # the robot's
         self.wrong_model: str | None = None  # the digest of one whose grades do not count
         self.in_the_way: Pallet | None = None
@@ -48,8 +58,13 @@ class Flow:
             else:
                 self.tracker.slabs.append(slab)
 
+    @property
+    def wall(self) -> float:
+        """The time for the record and for labels."""
+        return self.now + self.clock_offset
+
     def new_slab(self) -> Slab:
-        slab = Slab(next(self._slab_ids), self.now)
+        slab = Slab(next(self._slab_ids), self.wall)
         self.journal.note(slab)
         return slab
 
@@ -138,7 +153,8 @@ class Flow:
         grade = slab.grade
         if grade is None or not slab.photographed or slab.decision:
             return
-        self._crew.score("classifier", "")
+        unusable = grade.status == Status.BAD_IMAGE
+        self._crew.score("classifier", f"bad image: {grade.reason}" if unusable else "")
         slab.format = format_of(grade.size, self.settings)
         if abs(grade.stamp - slab.photographed) > 1e-6:
             self._doubt(slab, "its grade is of another picture")
@@ -173,7 +189,7 @@ class Flow:
             slab.labelled = True
             return
         grade = slab.grade.grade if slab.grade and pallet != REVIEW else ""
-        label = label_for(slab.slab_id, grade or pallet, self.now)
+        label = label_for(slab.slab_id, grade or pallet, self.wall)
         slab.label = label.barcode
         self.journal.note(slab)
         if not self.journal.commit():
@@ -212,14 +228,14 @@ class Flow:
 
     def _scanned(self, slab: Slab, result: CommandResult) -> None:
         slab.scanned = True
-        self.journal.note(Event(self.now, "scanned", slab.slab_id, " | ".join(result.barcodes)))
+        self.journal.note(Event(self.wall, "scanned", slab.slab_id, " | ".join(result.barcodes)))
         problem = result.problem or ("" if result.barcodes else "its label could not be read")
         if not problem and [code.strip() for code in result.barcodes] != [slab.label]:
             problem = f"its label reads {', '.join(map(slab_id_in, result.barcodes))}"
         self._check("scanner", slab, problem)
 
     def _pick(self, slab: Slab, destination: str, x: float) -> None:
-        pallet = self.yard.pallet_for(slab) or self.yard.begin(slab, destination, self.now)
+        pallet = self.yard.pallet_for(slab) or self.yard.begin(slab, destination, self.wall)
         if pallet is None:
             self.in_the_way = self.yard.to_swap(destination)
             return
@@ -269,7 +285,7 @@ class Flow:
 
     def finish(self, slab: Slab, place: Place) -> None:
         self._off_belt(slab)
-        slab.finish(place, self.now)
+        slab.finish(place, self.wall)
         self.journal.note(slab)
 
     def size_of(self, slab: Slab) -> tuple[float, float]:
@@ -293,4 +309,4 @@ class Flow:
 
     def _doubt(self, slab: Slab, reason: str) -> None:
         slab.doubt(reason)
-        self.journal.note(slab, Event(self.now, "doubt", slab.slab_id, reason))
+        self.journal.note(slab, Event(self.wall, "doubt", slab.slab_id, reason))

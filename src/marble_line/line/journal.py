@@ -32,6 +32,7 @@ class Past:
     pallets: list[Pallet] = field(default_factory=list)  # still in their bays
     interrupted: bool = False
     model: str = ""  # chosen by an operator in place of the one in the settings
+    new: bool = False  # nobody has said yet that the bays are empty
 
 
 class Record(Protocol):
@@ -40,6 +41,10 @@ class Record(Protocol):
 
     def write(self, entries: list[Entry]) -> None:
         """Make all of them durable, or none and raise `RecordError`."""
+
+    @property
+    def warning(self) -> str:
+        """Why it will run out of room, if it will soon."""
 
     def knows(self, slab_id: str) -> bool: ...
 

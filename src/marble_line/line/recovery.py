@@ -18,6 +18,8 @@ def alarms(flow: Flow) -> list[Alarm]:
         Trouble.SLAB_UNACCOUNTED.alarm(f"{slab.slab_id}: {why}")
         for slab, why in flow.unaccounted.items()
     ]
+    if flow.bays_unchecked:
+        found.append(Trouble.BAYS_UNCHECKED.alarm("the record is new, and knows of no pallets"))
     if flow.lost:
         found.append(Trouble.TRACKING_LOST.alarm(flow.lost))
     if flow.refusal:
@@ -42,6 +44,9 @@ def questions(flow: Flow) -> list[Question]:
         for slab in flow.unaccounted
         if (slot := slab.slot)
     ]
+    if flow.bays_unchecked:
+        text = "Does every bay hold an empty pallet?"
+        asked.append(Question("bays_empty", "", text, ("yes",)))
     if flow.lost and flow.picking is None:
         text = "How many slabs came off the belt? Count any that were taken off earlier."
         asked.append(Question("belt_cleared", "", text, expected=len(flow.tracker.slabs)))
@@ -49,6 +54,12 @@ def questions(flow: Flow) -> list[Question]:
         text = f"Is there an empty pallet in bay {pallet.bay}?"
         asked.append(Question("pallet_swapped", pallet.pallet_id, text, ("yes",), bay=pallet.bay))
     return asked
+
+
+def bays_empty(flow: Flow, answer: str) -> None:
+    if answer.casefold() not in ("", "yes"):
+        raise Refused("put an empty pallet in every bay, then answer 'yes'")
+    flow.bays_unchecked = False
 
 
 def slab_found(flow: Flow, slab_id: str, where: str) -> None:
@@ -95,7 +106,7 @@ def pallet_swapped(flow: Flow, pallet_id: str, line_at_rest: bool) -> None:
         raise Refused("first settle the slab that is on its way to this pallet")
     if not line_at_rest and flow.yard.fill(pallet) < 1:
         raise Refused("the palletizer is still using this pallet; hold the line first")
-    pallet.closed = flow.now
+    pallet.closed = flow.wall
     del flow.yard.bays[pallet.bay]
     flow.journal.note(pallet)
     flow.in_the_way = None

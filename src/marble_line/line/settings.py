@@ -24,6 +24,12 @@ class Line(Schema):
     failures_in_a_row: int = setting(
         4, "Slabs in a row that one station may fail before the line holds", ge=1, le=1000
     )
+    idle_warning: float = setting(
+        60.0, "The line warns when the belt has run this long without a slab", "s", ge=10
+    )
+    picture_budget: float = setting(
+        0.0, "Beyond this the record's oldest pictures are shrunk; 0 keeps all whole", "GB", ge=0
+    )
 
 
 class Belt(Schema):

@@ -6,20 +6,21 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from marble_line.errors import RecordError, UsageError
+from marble_line.files import whole_file
 
 FORMAT = 1
 DATABASE = "record.sqlite3"
 
 
 def open_for_writing(folder: Path) -> sqlite3.Connection:
-    folder.mkdir(parents=True, exist_ok=True)
     with _explained(folder):
+        if not (folder / DATABASE).exists():
+            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+            with whole_file(folder / DATABASE) as scratch, closing(sqlite3.connect(scratch)) as new:
+                new.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
         # Opened by the thread that builds the conveyor, then used only by the one that runs it.
         database = sqlite3.connect(folder / DATABASE, timeout=0.5, check_same_thread=False)
         database.row_factory = sqlite3.Row
-        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            database.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
         _check_format(database, folder)
         database.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marble_line.errors import MarbleLineError
-from marble_line.images import ImageError, decode_image, read_image
+from marble_line.images import ImageError, decode_image, read_image, working_on
 from marble_line.records import pictures, trace
 from marble_line.records.keypoint_index import KeypointIndex, keypoint_index
 from marble_line.vision import likeness
@@ -160,7 +160,8 @@ def among_photos(
     found, unreadable, notices = [], [], [wanted.notice]
     for path in photos:
         try:
-            slab = find_slab(read_image(path, raw_size))
+            with working_on(path):
+                slab = find_slab(read_image(path, raw_size))
         except ImageError as error:
             unreadable.append(ImageError(str(error)))  # without the traceback and its pixels
         except NoSlab as error:

@@ -20,9 +20,27 @@ def shrunk(rgb: Pixels, side: int) -> bytes:
     return encode_image(np.asarray(picture), ".jpg")
 
 
+def size_of(path: Path) -> tuple[int, int]:
+    with Image.open(path) as picture:
+        return picture.size
+
+
+def is_shrunk(columns: int, length: float | None, metres_per_pixel: float | None) -> bool:
+    """Whether a slab's picture has been made smaller, to keep within the record's budget."""
+    return bool(
+        length and metres_per_pixel and columns <= min(SMALL, 0.9 * length / metres_per_pixel)
+    )
+
+
 def marked(folder: Path, slab: Entry) -> bytes:
     """With its cracks and chips drawn on it."""
     findings = slab["findings"] or {}
     cracks = [Crack(**crack) for crack in findings.get("cracks", ())]
     chips = [Chip(**chip) for chip in findings.get("chips", ())]
-    return shrunk(annotate(read_image(folder / slab["image"]), "", cracks, chips), LARGE)
+    rgb = read_image(folder / slab["image"])
+    if is_shrunk(rgb.shape[1], slab["length"], slab["metres_per_pixel"]):  # back under its marks
+        zoom = slab["length"] / slab["metres_per_pixel"] / rgb.shape[1]
+        rgb = np.asarray(
+            Image.fromarray(rgb).resize((round(zoom * rgb.shape[1]), round(zoom * len(rgb))))
+        )
+    return shrunk(annotate(rgb, "", cracks, chips), LARGE)

@@ -132,4 +132,6 @@ def _count_time(tallies: list[Tally], spells: Iterable[downtime.Spell]) -> None:
             if seconds <= 0:
                 break
             section = tally.running if spell.cause == downtime.RUNNING else tally.downtime
-            section[spell.cause, ""].add(Amount(int(number == 0), seconds=seconds))
+            section[spell.cause, ""].add(
+                Amount(int(number == 0 and not spell.resumed), seconds=seconds)
+            )

@@ -15,12 +15,13 @@ _WAITING = f"destination = 'review' AND place IN ('review', 'passed') AND {VERDI
 def waiting(database: sqlite3.Connection, most: int) -> list[str]:
     """Doubtful slabs that nobody has graded, from the top of the pile down."""
     query = f"SELECT id FROM slabs INDEXED BY doubtful_slabs WHERE {_WAITING}"
-    return [row["id"] for row in database.execute(f"{query} ORDER BY finished DESC LIMIT {most}")]
+    return [row["id"] for row in database.execute(f"{query} ORDER BY rowid DESC LIMIT {most}")]
 
 
 def mark(database: sqlite3.Connection) -> tuple[object, ...]:
     """Changes whenever `waiting` may have, and costs nothing however long the record is."""
-    query = "SELECT (SELECT max(rowid) FROM events), (SELECT max(finished) FROM slabs)"
+    query = "SELECT (SELECT max(rowid) FROM events), max(rowid), "
+    query += "(SELECT count(*) FROM slabs WHERE place = 'on_line') FROM slabs"
     return tuple(database.execute(query).fetchone())
 
 
@@ -33,7 +34,7 @@ def latest(database: sqlite3.Connection, most: int) -> list[sqlite3.Row]:
 def graded_by_people(database: sqlite3.Connection, since: float = 0.0) -> list[sqlite3.Row]:
     """Slabs with a picture and a `verdict`, oldest first."""
     query = (
-        f"SELECT id, image, metres_per_pixel, calibration, model, status, findings, "
+        f"SELECT id, image, metres_per_pixel, calibration, model, status, findings, length, "
         f"{VERDICT} AS verdict "
         "FROM slabs WHERE id IN (SELECT subject FROM events WHERE kind = 'review') "
         "AND image IS NOT NULL AND entered >= ? ORDER BY rowid"
@@ -45,6 +46,6 @@ def grades_in_use(database: sqlite3.Connection) -> list[str]:
     """Those of the model that graded last, and then others that people have given lately."""
     query = "SELECT scores FROM slabs WHERE scores != '{}' ORDER BY rowid DESC LIMIT 1"
     scores = database.execute(query).fetchone()
-    query = "SELECT detail FROM events WHERE kind = 'review' ORDER BY stamp DESC LIMIT 100"
+    query = "SELECT detail FROM events WHERE kind = 'review' ORDER BY rowid DESC LIMIT 100"
     given = sorted(row["detail"] for row in database.execute(query))
     return list(dict.fromkeys([*(json.loads(scores[0]) if scores else ()), *given]))

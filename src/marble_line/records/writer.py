@@ -20,15 +20,23 @@ from marble_line.line.messages import SlabImage
 from marble_line.line.pallets import Pallet
 from marble_line.line.settings import Format
 from marble_line.line.slab import Slab, Slot
-from marble_line.records.database import open_for_writing
+from marble_line.records.database import DATABASE, open_for_writing
+from marble_line.records.integrity import require_sound
 from marble_line.records.keypoint_index import Indexer
+from marble_line.records.retention import Retention
 
 _PREFIX_LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that people confuse
 
 
 class ProductionRecord:
-    def __init__(self, folder: Path, settings: str, sim_seed: int | None = None) -> None:
-        """A simulation's seed marks the run as simulated, and makes its IDs repeatable."""
+    def __init__(
+        self, folder: Path, settings: str, sim_seed: int | None = None, picture_budget: float = 0.0
+    ) -> None:
+        """A simulation's seed marks the run as simulated, and makes its IDs repeatable.
+
+        `picture_budget` is in bytes.
+        """
+        require_sound(folder / DATABASE)
         self._folder = folder
         self._run = {"settings": settings, "simulated": sim_seed is not None}
         self._chance = random.Random(sim_seed)
@@ -42,6 +50,7 @@ class ProductionRecord:
             ) from error
         self._database = open_for_writing(folder)
         self._indexer = Indexer(folder)
+        self._retention = Retention(folder, picture_budget)
 
     def begin_run(self, now: float, model: str) -> tuple[str, Past]:
         past = self._past(model)
@@ -53,7 +62,12 @@ class ProductionRecord:
                 self._upsert("runs", run)
         except sqlite3.Error as error:
             raise self._failure(error) from error
+        self._retention.start()
         return self._prefix, past
+
+    @property
+    def warning(self) -> str:
+        return self._retention.warning
 
     def write(self, entries: list[Entry]) -> None:
         try:
@@ -67,6 +81,7 @@ class ProductionRecord:
         return bool(self._one("SELECT 1 FROM slabs WHERE id = ?", slab_id))
 
     def close(self) -> None:
+        self._retention.close()
         self._indexer.close()
         self._database.close()
         self._lock.release()
@@ -110,7 +125,9 @@ class ProductionRecord:
         chosen = self._one("SELECT * FROM events WHERE kind = 'model' ORDER BY rowid DESC")
         # An operator's choice lapses when the settings name another model.
         model = chosen["subject"] if chosen and chosen["detail"] == configured_model else ""
-        return Past(slabs, list(pallets.values()), bool(last_run and not last_run[0]), model)
+        checked = self._one("SELECT 1 FROM events WHERE kind = 'bays_empty'")
+        new = not (self._run["simulated"] or checked or self._one("SELECT 1 FROM pallets"))
+        return Past(slabs, list(pallets.values()), bool(last_run and not last_run[0]), model, new)
 
     def _one(self, query: str, *values: object) -> sqlite3.Row | None:
         return self._database.execute(f"{query} LIMIT 1", values).fetchone()

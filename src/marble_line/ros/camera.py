@@ -21,4 +21,4 @@ class CameraNode(StationNode):
         if isinstance(station, CameraStation) and (frame := station.unseen_frame):
             station.unseen_frame = None
             if self._frames.get_subscription_count():
-                self._frames.publish(for_a_screen(frame.pixels, self.now))
+                self._frames.publish(for_a_screen(frame.pixels, self.now + self.clock_offset))

@@ -1,6 +1,7 @@
 """The `console` node: serves the operator's page, and is the line to it."""
 
 import time
+from collections import deque
 from typing import Any
 
 from marble_line_ros.srv import Operate
@@ -21,7 +22,7 @@ class ConsoleNode(LineNode):
         super().__init__(name, endings, **options)
         self._operate: Any = self.create_client(Operate, SIM_OPERATE if self.lockstep else OPERATE)
         self._heard: tuple[LineState | None, float] = (None, 0.0)
-        self._model: ModelFile | None = None
+        self._models: deque[ModelFile] = deque(maxlen=4)
         self.listen(LineState, self._hear_state)
         self.listen(ModelFile, self._hear_model)
 
@@ -37,7 +38,9 @@ class ConsoleNode(LineNode):
         return line if time.monotonic() - when < self.settings.line.silence else None
 
     def model(self) -> ModelFile | None:
-        return self._model
+        """The one that the line says it uses, since a bag that is played may bring others."""
+        line, models = self.state(), list(self._models)
+        return next((each for each in models if line and each.digest == line.model_digest), None)
 
     def operate(self, request: Request) -> Reply:
         if not self._operate.service_is_ready():
@@ -51,4 +54,4 @@ class ConsoleNode(LineNode):
         self._heard = (line, time.monotonic())
 
     def _hear_model(self, model: ModelFile) -> None:
-        self._model = model
+        self._models.append(model)

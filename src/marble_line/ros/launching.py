@@ -2,8 +2,8 @@
 
 import atexit
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from launch import LaunchDescription
 from marble_line.errors import UsageError
+from marble_line.leftovers import scratch_folder
 from marble_line.wire.fields import PACKAGE
 
 
@@ -39,9 +40,9 @@ def given(context: Any, name: str, kind: type) -> Any:
 
 def scratch() -> Path:
     """A folder that lasts until the launch is over."""
-    folder = TemporaryDirectory(prefix="marble-line-")
-    atexit.register(folder.cleanup)
-    return Path(folder.name)
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(scratch_folder())
 
 
 def processes(

@@ -16,7 +16,8 @@ from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 
 from marble_line.errors import MarbleLineError
-from marble_line.ros import convert, parameters
+from marble_line.line.messages import BeltState
+from marble_line.ros import convert, parameters, timing
 from marble_line.ros.topics import TOPICS
 from marble_line.sim.plan import Plan
 from marble_line.wire.topics import topic_of
@@ -41,6 +42,7 @@ class LineNode(Node):
         self.plan = Plan.load(Path(plan)) if plan else None
         self.lockstep = bool(self.plan and self.plan.lockstep)  # all on the world's clock
         self.outlets: dict[type, Publisher] = {}
+        self.belt_clock = timing.BeltClock()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(1.0, self._diagnose)
@@ -77,7 +79,9 @@ class LineNode(Node):
         self.outlets[type(message)].publish(convert.to_ros(message))
 
     def listen(self, kind: type[T], callback: Callable[[T], None]) -> Subscription:
-        def receive(message: Any) -> None:
+        def receive(message: Any, info: dict[str, Any]) -> None:
+            if not self.lockstep and self._is_of_another_run(kind, message, info):
+                return
             try:
                 value = convert.from_ros(kind, message)
             except (ValueError, MarbleLineError) as error:
@@ -88,6 +92,20 @@ class LineNode(Node):
         return self.create_subscription(
             convert.ros_type(kind), self.topic(kind), receive, TOPICS[kind].qos
         )
+
+    def _is_of_another_run(self, kind: type, message: Any, info: dict[str, Any]) -> bool:
+        """Where no line runs, what a bag plays is welcome."""
+        if kind is BeltState and self.belt_clock.follows(message.epoch, message.sequence):
+            return False
+        if not timing.is_replayed(kind, message, info):
+            return False
+        live = ("conveyor", self.get_namespace()) in self.get_node_names_and_namespaces()
+        if live:
+            text = f"ignoring old messages on {self.topic(kind)}; is a bag being played?"
+            self.get_logger().warning(
+                text, throttle_duration_sec=60, throttle_time_source_type=self._steady
+            )
+        return live
 
     def ask(self, client: Any, request: Any, patience: float) -> Any:
         """A service's answer, for any thread but the executor's.

@@ -21,7 +21,9 @@ def declare_text(node: Node, name: str, default: str, description: str) -> str:
 def declare_settings(node: Node, sections: tuple[str, ...]) -> Settings:
     """The `config` file with the node's overrides, checked, and `sections` of it declared."""
     path = Path(declare_text(node, "config", str(SHIPPED), "The line's settings file"))
-    settings = Settings.load(path).changed(_overrides(node), f"{node.get_name()}'s parameters")
+    overrides, source = _overrides(node), f"{node.get_name()}'s parameters"
+    settings = Settings.load(path).changed(overrides, source)
+    settings.require_workable(source if overrides else path)
     for name, value, field in leaves(settings.without_secrets()):
         if any(f"{name}.".startswith(f"{section}.") for section in sections):
             descriptor = ParameterDescriptor(

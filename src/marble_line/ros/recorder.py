@@ -36,6 +36,7 @@ class RecorderNode(SteppedNode):
             raise UsageError("the recorder needs the setting recorder.bag")
         self._bag = BagWriter(self.settings, self.lockstep, self.get_namespace())
         self._station = RecorderStation(self._bag)
+        self._began = time.time() - time.monotonic()  # so that a bag's time never goes back
         self._heard_at = 0.0
         self._grade_is_due = False
         self.advertise(*RecorderStation.says)
@@ -51,7 +52,11 @@ class RecorderNode(SteppedNode):
         }
 
     def _record(self, kind: type, data: bytes) -> None:
-        now = (self.now or self.plan.start) if self.plan and self.lockstep else time.time()
+        now = (
+            (self.now or self.plan.start)
+            if self.plan and self.lockstep
+            else self._began + time.monotonic()
+        )
         self._bag.write(kind, data, now)
         self._heard_at = time.monotonic()
         if kind in (SlabImage, SlabGrade):

@@ -7,11 +7,11 @@ import re
 import sys
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rclpy.node import Node
 
 from marble_line.files import CONFIG
+from marble_line.leftovers import scratch_folder
 from marble_line.ros.remote import PATIENCE, visitor
 
 _NAME = re.compile(r"(?<=')/(?:belt|line|slab|view)/\w+")
@@ -38,7 +38,7 @@ def main() -> int:
     from rqt_gui.main import Main
 
     # rqt's own node joins this one's context, and so knows all that it has discovered.
-    with visitor(sys.argv) as node, TemporaryDirectory(prefix="marble-line-") as folder:
+    with visitor(sys.argv) as node, scratch_folder() as folder:
         perspective, names = layout(node.get_namespace())
         if missing := missing_after(PATIENCE, node, names):
             node.get_logger().warning(

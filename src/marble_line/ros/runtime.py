@@ -25,6 +25,7 @@ from rclpy.signals import SignalHandlerOptions
 from marble_line.assembly import STATIONS
 from marble_line.errors import UsageError
 from marble_line.files import CONFIG
+from marble_line.leftovers import reclaim_shared_memory
 from marble_line.ros import discovery
 from marble_line.ros.node import Endings, LineNode
 
@@ -54,6 +55,7 @@ def ros(arguments: Sequence[str] = ()) -> Iterator[None]:
     if not any(name.endswith("_DEFAULT_PROFILES_FILE") for name in os.environ):
         os.environ[f"{product}_DEFAULT_PROFILES_FILE"] = str(CONFIG / "fastdds.xml")
     _reuse_freed_frames()
+    reclaim_shared_memory()
     try:
         rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         yield
@@ -141,6 +143,6 @@ def run(
 
 def _wait(endings: Endings, meanwhile: Callable[[], None]) -> BaseException | None:
     while True:
+        meanwhile()
         with suppress(queue.Empty):
             return endings.get(timeout=0.2)
-        meanwhile()

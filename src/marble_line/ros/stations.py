@@ -74,6 +74,7 @@ class StationNode(SteppedNode):
         post = self._post = self._post or self._build()
         if isinstance(post, ExposedPost):
             post.conditions = self.conditions
+        post.clock_offset = self.clock_offset
         for message in post.step(self.now, inbox):
             self.say(message)
             if isinstance(message, StationStatus):
@@ -90,7 +91,11 @@ class StationNode(SteppedNode):
 
     def _build(self) -> Post:
         parts = (self.role, self.settings, lambda _: self._device, self.now)
-        return ExposedPost(*parts, self.plan) if self.plan else Post(*parts)
+        return (
+            ExposedPost(*parts, self.plan, self.clock_offset)
+            if self.plan
+            else Post(*parts, self.clock_offset)
+        )
 
     def _open(self, kind: str) -> Any:
         backend = getattr(self.settings.devices, kind).backend

@@ -13,7 +13,8 @@ from typing import Any
 
 from marble_line_ros.msg import SimAck, SimTick
 
-from marble_line.ros import convert
+from marble_line.line.messages import BeltState
+from marble_line.ros import convert, timing
 from marble_line.ros.node import Endings, LineNode
 from marble_line.ros.topics import EVENTS, SIM_ACK, SIM_TICK
 
@@ -25,7 +26,8 @@ class SteppedNode(LineNode):
 
     def __init__(self, name: str, endings: Endings, **options: Any) -> None:
         super().__init__(name, endings, **options)
-        self.now = 0.0  # of the latest step
+        self.now = 0.0  # of the latest step: the world's time, or else the steady clock's
+        self.clock_offset = 0.0  # from that to the wall clock
         self.conditions: Sequence[str] = ()  # the simulation's faults that strike nodes
         self._queue: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._worker = threading.Thread(target=self._work, name=name, daemon=True)
@@ -45,7 +47,12 @@ class SteppedNode(LineNode):
 
     def post(self, item: object) -> None:
         """Hand something to the next step. A function is called on the steps' thread instead."""
+        if isinstance(item, BeltState) and not self.lockstep:
+            item = self.belt_clock.local(item, time.monotonic())
         self._queue.put(item)
+
+    def say(self, message: object) -> None:
+        super().say(message if self.lockstep else timing.stamped(message))
 
     def begin(self) -> None:
         if self.lockstep:
@@ -95,7 +102,8 @@ class SteppedNode(LineNode):
                     (calls if callable(item) else inbox).append(item)
             self._linked = self._linked or self.is_linked()
             if self._linked and (not self.lockstep or (tick and tick.step > self._stepped)):
-                self.now = convert.from_time(tick.header.stamp) if tick else time.time()
+                self.now = convert.from_time(tick.header.stamp) if tick else time.monotonic()
+                self.clock_offset = tick.clock_offset if tick else time.time() - time.monotonic()
                 self.conditions = tick.conditions if tick else ()
                 self.step(inbox)
                 inbox = []

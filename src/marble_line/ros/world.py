@@ -1,6 +1,7 @@
 """The `world` node: the simulated rig, its operator and its referee."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -54,15 +55,15 @@ class WallClock:
 
     def __init__(self, node: LineNode, shift: Shift) -> None:
         self._shift = shift
-        shift.world.now = time.time()
-        node.listen(LineState, shift.hear)
+        shift.world.now = time.monotonic()
+        node.listen(LineState, lambda line: shift.hear(replace(line, stamp=shift.world.now)))
         mirror = Mirror(shift.world)
         for kind in mirror.hears:
             node.listen(kind, mirror.hear)
         node.every(STEP, self.catch_up)
 
     def catch_up(self) -> None:
-        while (behind := time.time() - self._shift.world.now) > 0.001:
+        while (behind := time.monotonic() - self._shift.world.now) > 0.001:
             self._shift.step(min(behind, STEP))
 
     def close(self) -> None:
@@ -128,7 +129,11 @@ class Lockstep:
             call = self._operate.call_async(convert.to_ros(request, Operate.Request()))
             call.add_done_callback(partial(self._replied, request))
         world = self._shift.world
-        self._tick = SimTick(step=self._tick.step + 1, conditions=list(world.faults.in_force))
+        self._tick = SimTick(
+            step=self._tick.step + 1,
+            conditions=list(world.faults.in_force),
+            clock_offset=float(world.faults.clock_offset),
+        )
         self._tick.header.stamp = convert.to_time(world.now)
         self._clock.publish(Clock(clock=self._tick.header.stamp))
         self._send_tick(now)

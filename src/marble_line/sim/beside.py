@@ -6,8 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from marble_line import graph
-from marble_line.assembly import devices_of
+from marble_line.assembly import devices_of, model_of
 from marble_line.errors import UsageError
+from marble_line.records.database import DATABASE
+from marble_line.records.integrity import require_sound
 from marble_line.settings import Settings
 from marble_line.sim.plan import Plan
 
@@ -18,10 +20,11 @@ def prepare_line(
     """The nodes to run and their parameters, which name files saved in `scratch`."""
     settings = Settings.load(config)
     settings.require_workable(config)
-    if not settings.classifier.model:
-        raise UsageError(
-            f"{config}: classifier.model is not set; make one with `marble-line train`"
-        )
+    try:
+        model_of(settings)
+    except UsageError as error:
+        raise UsageError(f"{config}: {error}") from error
+    require_sound(Path(settings.line.record, DATABASE))
     if bag:
         settings = settings.changed({"recorder": {"bag": str(bag.absolute())}})
     if console:

@@ -7,9 +7,18 @@ import cv2
 import numpy as np
 import zxingcpp
 
-from marble_line.devices.protocols import DeviceError, DriveStatus, Frame, Label, Reading
+from marble_line.devices.gantry import Gantry, GantryState
+from marble_line.devices.protocols import (
+    DeviceError,
+    DriveStatus,
+    Frame,
+    Label,
+    Placement,
+    Reading,
+    Spot,
+)
 from marble_line.sim.optics import Lying, Notch, Optics, add_noise, render
-from marble_line.sim.slab import SimSlab
+from marble_line.sim.slab import SimSlab, StuckLabel, middle_colour
 from marble_line.sim.stock import PLAIN_SCALE
 from marble_line.sim.stone import add_crack
 from marble_line.sim.world import World
@@ -30,7 +39,7 @@ def devices_in(world: World) -> dict[str, Any]:
         "camera": SimCamera(world),
         "printer": SimPrinter(world),
         "scanner": SimScanner(world),
-        "robot": world.gantry,
+        "robot": SimRobot(world),
     }
 
 
@@ -63,6 +72,40 @@ class SimDrive(SimDevice):
         self.world.tripped = "drive_trip" in self.world.faults.in_force
 
 
+class SimRobot(Gantry):
+    """The product's own motion logic, as under GRBL or ros2_control, on the world's gantry."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._machine = world, world.gantry
+        fitted = {"origin": (0, 0, 0), "turns": True, "travel_height": world.gantry.rest_height}
+        super().__init__(world.settings.devices.robot.model_copy(update=fitted))
+
+    def now(self) -> float:
+        return self._world.now
+
+    def state(self) -> GantryState:
+        machine = self._machine
+        if not machine.powered:
+            raise DeviceError("the gantry has no power")
+        return GantryState(tuple(vars(machine.at).values()), bool(machine.holding), machine.moving)
+
+    def start(self, placement: Placement) -> None:
+        self._machine.errand = placement.slab_id
+        super().start(placement)
+
+    def move(self, axes: tuple[float, ...]) -> None:
+        self._machine.move(Spot(*axes))
+
+    def halt(self) -> None:
+        self._machine.halt()
+
+    def vacuum(self, on: bool) -> None:
+        self._machine.switch_vacuum(on)
+
+    def close(self) -> None:
+        pass
+
+
 class SimCamera(SimDevice):
     """It zooms, as the paper's does, so that each slab shows all the detail of its source."""
 
@@ -81,13 +124,16 @@ class SimCamera(SimDevice):
         ]
         slab = min(near, key=lambda each: abs(each.centre - axis), default=None)
         faults = slab.faults if slab else {}
-        if faults.pop("lost_frame", None):
+        if faults.get("lost_frame"):
+            faults["lost_frame"].pop()
             raise DeviceError("the camera sent no frame")
         if "stale_frame" in faults and self._previous:
             # As from a driver's buffer: nothing but its pixels shows that it is old.
             frame, slab = self._previous
         else:
             frame = self._expose(in_view, slab)
+            if slab and "ageing_lamp" not in world.faults.in_force:
+                slab.colour = middle_colour(frame.pixels).tolist()
             if "black_frame" in faults:
                 frame.pixels[:] = 0
             if "partial_frame" in faults:
@@ -131,9 +177,9 @@ class SimCamera(SimDevice):
         )
         if plain:
             return replace(optics, noise=0.0, uneven_light=0.0, grey_patch=False)
-        if lamp := in_force.get("ageing_lamp"):
+        for lamp in in_force.get("ageing_lamp", ()):
             lost = lamp.fault.amount * min(1.0, (self.world.now - lamp.since) / LAMP_AGEING_TIME)
-            optics = replace(optics, lamp_gain=1 - lost, yellowing=lost / 4)
+            optics = replace(optics, lamp_gain=optics.lamp_gain * (1 - lost), yellowing=lost / 4)
         return replace(optics, dirt=3.0) if "dirty_lens" in in_force else optics
 
     def _lying(self, slab: SimSlab) -> Lying:
@@ -164,7 +210,12 @@ class SimPrinter(SimDevice):
         x = self.world.settings.layout.labeler
         for slab in self.world.slabs:
             if slab.covers(x) and "label_not_stuck" not in slab.faults:
-                slab.labels.append((slab.front - x, _bars(label.barcode)))
+                # It was made out once the slab had passed the second eye, perhaps before a stop.
+                times = tuple(sorted({self.world.wall, *slab.passed_at}))
+                bars = _bars(label.barcode)
+                slab.labels.append(
+                    StuckLabel(label.barcode, label.lines, bars, slab.front - x, times)
+                )
 
     def reset(self) -> None:
         pass
@@ -180,9 +231,10 @@ class SimScanner(SimDevice):
         x = self.world.settings.layout.pick
         texts: set[str] = set()
         for slab in self.world.slabs:
-            for from_front, bars in slab.labels:
-                if abs(slab.front - from_front - x) <= SCANNER_REACH:
-                    texts.update(self._decode(slab, bars))
+            for label in slab.labels:
+                if abs(slab.front - label.from_front - x) <= SCANNER_REACH:
+                    slab.last_scan = tuple(self._decode(slab, label.bars))
+                    texts.update(slab.last_scan)
         return tuple(sorted(texts))
 
     def _decode(self, slab: SimSlab, bars: Pixels) -> list[str]:

@@ -1,12 +1,16 @@
 """Decides when each of a scenario's faults strikes, and keeps those that are in force."""
 
 import random
+from collections.abc import Callable
 
 from marble_line.sim.scenario import KINDS, LASTING, NODES, OF_A_SLAB, Fault, Scenario
 from marble_line.sim.slab import InForce, SimSlab
 
-#: These are seen only in real stone or by the grey patch, and so have scenarios of their own.
-_NEVER_AT_RANDOM = ("ageing_lamp", "dirty_lens", "chipped", "cracked", "flaked", "broken")
+#: The first are seen only in real stone or by the grey patch. The last is beyond the promise.
+_NEVER_AT_RANDOM = (
+    *("ageing_lamp", "dirty_lens", "chipped", "cracked", "flaked", "broken"),
+    "wrong_answer",
+)
 _AT_RANDOM = tuple(kind for kind in KINDS if kind not in _NEVER_AT_RANDOM)
 _ANYWHERE = ("removed_by_hand", "jam")
 _UNTIL_REPAIRED = ("drive_trip", "emergency_stop", "out_of_labels")
@@ -14,8 +18,10 @@ _UNTIL_REPAIRED = ("drive_trip", "emergency_stop", "out_of_labels")
 
 class Faults:
     def __init__(self, scenario: Scenario, seed: int, belt_length: float) -> None:
-        self.in_force: dict[str, InForce] = {}
+        self.in_force: dict[str, list[InForce]] = {}  # by kind; no list is empty
         self.whims: list[Fault] = []
+        self.wrong_answers = 0  # that the operator is yet to give
+        self.clock_offset = 0.0  # by which the wall clock has been set
         self.struck = 0
         self._scenario = scenario
         self._chance = random.Random(f"faults {seed}")
@@ -31,20 +37,26 @@ class Faults:
             slab.awaiting.remove(fault)
             self.struck += 1
             if fault.kind in OF_A_SLAB:
-                slab.faults[fault.kind] = InForce(fault, now)
+                slab.faults.setdefault(fault.kind, []).append(InForce(fault, now))
             elif fault.kind in LASTING:
                 name = f"{fault.node}_death" if fault.kind == "node_death" else fault.kind
-                self.in_force[name] = InForce(fault, now)
+                self.in_force.setdefault(name, []).append(InForce(fault, now))
+            elif fault.kind == "clock_step":
+                self.clock_offset += fault.seconds
+            elif fault.kind == "wrong_answer":
+                self.wrong_answers += 1
             else:
                 self.whims.append(fault)
 
     def expire(self, now: float) -> None:
-        for name, each in list(self.in_force.items()):
-            if each.fault.duration and now >= each.since + each.fault.duration:
-                del self.in_force[name]
+        self._keep(lambda each: each.lasts_at(now))
 
     def repair(self) -> None:
-        self.in_force = {name: each for name, each in self.in_force.items() if each.fault.duration}
+        self._keep(lambda each: bool(each.fault.duration))
+
+    def _keep(self, wanted: Callable[[InForce], bool]) -> None:
+        kept = {name: list(filter(wanted, faults)) for name, faults in self.in_force.items()}
+        self.in_force = {name: faults for name, faults in kept.items() if faults}
 
     def _random_fault(self, slab: int) -> Fault:
         chance = self._chance
@@ -55,7 +67,8 @@ class Faults:
             slab=slab,
             at=0.0 if from_the_start else chance.uniform(0.1, self._belt_length - 0.1),
             duration=0.0 if kind in _UNTIL_REPAIRED else chance.uniform(0.2, 8.0),
-            amount=chance.uniform(0.1, 0.3 if kind == "speed_change" else 1.0),
+            amount=chance.uniform(0.1, 0.3 if kind in ("speed_change", "overlapping") else 1.0),
             eye=chance.choice((1, 2)),
             node=chance.choice(NODES),
+            seconds=chance.choice((-1, 1)) * 10 ** chance.uniform(0, 6),
         )

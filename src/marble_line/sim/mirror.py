@@ -30,8 +30,9 @@ class Mirror:
         if command.task == Task.LABEL and not result.problem:
             SimPrinter(self._world).apply(Label(command.text[0], ()))
         if result.progress in (Progress.CARRYING, Progress.PLACED) and not gantry.holding:
-            gantry.grip(command.placement)
+            gantry.errand = command.slab_id
+            gantry.grip(command.placement.pick)
         if result.progress == Progress.PLACED:
-            gantry.release(command.placement)
+            gantry.release(command.placement.place)
         if not result.progress or result.progress.final:
             del self._commands[result.number]

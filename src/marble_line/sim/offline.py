@@ -46,6 +46,7 @@ class OfflineLine:
         for name, post in self.posts.items():
             inbox = self._inboxes[name]
             post.conditions = shift.world.faults.in_force
+            post.clock_offset = shift.world.faults.clock_offset
             said = post.step(now, inbox)
             inbox.clear()
             for message in said:

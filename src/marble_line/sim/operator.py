@@ -26,13 +26,16 @@ class Operator:
         self._next_turn = 0.0
         self._has_run = False
         self._last = Request("")
+        self._took_slab = False  # that the line is asking about
+        self._must_clear = False  # the belt, though the line does not ask for it
+        self._left_standing = ""  # a pallet that it only said was swapped
 
     def act(self, line: LineState) -> Request | None:
         world = self._world
         if line.state in PRODUCING:
             self._has_run = True
             self._next_turn = world.now + self._script.reaction
-            return self._whim()
+            return self._whim() or self._look_round(line)
         at_rest = not (world.speed or world.gantry.moving)
         if world.now < self._next_turn or not at_rest or world.now - line.stamp > PAUSE:
             return None
@@ -44,9 +47,28 @@ class Operator:
     def hear(self, request: Request, reply: Reply) -> None:
         self._next_turn = self._world.now + PAUSE
         if reply.success and request.action == "belt_cleared":
-            self._world.unreported -= int(request.value)
-        elif reply.success and request.value == "removed":
-            self._world.unreported -= 1
+            self._world.unreported, self._must_clear = 0, False
+        elif reply.success and request.action == "slab_found":
+            self._world.unreported -= self._took_slab
+            self._took_slab = False
+
+    def can_answer(self, alarm: str) -> bool:
+        return "belt_cleared" in self._script.answers.get(alarm, ())
+
+    def has_swapped(self, pallet_id: str) -> bool:
+        return pallet_id != self._left_standing
+
+    def _look_round(self, line: LineState) -> Request | None:
+        """When the line says that no slab comes, see whether one is stuck, or has gone astray."""
+        world = self._world
+        astray = world.floor or world.unreported > 0 or any(each.entered for each in world.slabs)
+        if not (astray and any(alarm.name == "NO_SLABS" for alarm in line.alarms)):
+            return None
+        self.alarms.add("NO_SLABS")
+        if not self.can_answer("NO_SLABS"):
+            self.stumped = "the operator's script has no answer to NO_SLABS: no slab is seen"
+        self._must_clear = True
+        return Request("hold", who=NAME)
 
     def _whim(self) -> Request | None:
         if not self._world.faults.whims:
@@ -71,6 +93,8 @@ class Operator:
         if line.questions:
             question = line.questions[0]
             return self._answer(question) if question.action in answers else None
+        if self._must_clear:
+            return Request("belt_cleared", "", self._clear_belt(), NAME)
         if alarms and "restart" not in answers:
             return None
         if line.state == State.HELD:
@@ -84,7 +108,17 @@ class Operator:
             value = self._clear_belt()
         elif question.action == "slab_found":
             value = self._look_for_slab(question)
+        if self._world.faults.wrong_answers:
+            self._world.faults.wrong_answers -= 1
+            value = self._falsified(question, value)
         return Request(question.action, question.subject, value, NAME)
+
+    def _falsified(self, question: Question, value: str) -> str:
+        if question.action == "belt_cleared":
+            return str(int(value) + 1)
+        if question.action == "pallet_swapped":
+            self._left_standing = question.subject
+        return {"placed": "removed", "removed": "placed"}.get(value, value)
 
     def _clear_belt(self) -> str:
         world = self._world
@@ -100,4 +134,5 @@ class Operator:
             waiting = [each for each in world.slabs if each.covers(world.settings.layout.pick)]
             if slab := world.gantry.holding or next(iter(world.floor + waiting), None):
                 world.take(slab)
+        self._took_slab = True
         return "removed"

@@ -52,6 +52,11 @@ class Plan(Schema):
         return self.out / "slabs.jsonl"
 
     @property
+    def evidence_file(self) -> Path:
+        """The referee's notes for its audit, which last until the shift is over."""
+        return self.out / ".evidence.jsonl"
+
+    @property
     def parameters(self) -> dict[str, str]:
         """What every node of the shift is started with."""
         return {"config": str(self.settings_file), "plan": str(self.file)}

@@ -33,19 +33,22 @@ class ExposedPost(Post):
         open_device: Callable[[str], Any],
         now: float,
         plan: Plan,
+        clock_offset: float = 0.0,
     ) -> None:
         self.conditions: Collection[str] = ()  # the names of the faults in force
         self._plan = plan
         self._record: FillingRecord | None = None
         self._dead = False
         self._delayed: list[Message] = []
-        super().__init__(name, settings, open_device, now)
+        super().__init__(name, settings, open_device, now, clock_offset)
 
     def record(self) -> Record:
         if not self._plan.lockstep:  # some devices are real, and so is the record
             return super().record()
         folder, settings = Path(self.settings.line.record), self.settings.model_dump_json()
-        self._record = FillingRecord(folder, settings, self._plan.seed)
+        self._record = FillingRecord(
+            folder, settings, self._plan.seed, self.settings.line.picture_budget * 1e9
+        )
         return self._record
 
     def grader(self, model: str) -> Grader:

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 from marble_line.errors import UsageError
 from marble_line.grading.dataset import Sample, load_dataset
 from marble_line.images import ImageError, find_images, write_image
+from marble_line.line.classifier import require_calibration
 from marble_line.records.database import DATABASE, reading
+from marble_line.records.integrity import require_sound
 from marble_line.records.writer import end_simulation
 from marble_line.settings import SHIPPED, Settings
 from marble_line.sim.optics import GREY_PATCH
@@ -71,6 +73,7 @@ def prepare(wishes: Wishes, say: Callable[[str], None] = print) -> tuple[Setting
             if teaches
             else _load(path)
         )
+        require_calibration(model.calibration, "")
         changes: dict[str, Any] = {"classifier": {"model": str(path.absolute())}}
         if samples:
             photos = _untaught(samples, model, slabs, wishes, say)
@@ -136,6 +139,7 @@ def _refuse_to_overwrite(out: Path, teaches: bool) -> None:
 def _continue_record(folder: Path) -> tuple[int, float]:
     """How many slabs earlier shifts left on record, and a time after all of them."""
     now = float(int(time.time()))
+    require_sound(folder / DATABASE)
     if not (folder / DATABASE).exists():
         return 0, now
     with reading(folder) as database:

@@ -14,7 +14,8 @@ from marble_line.sim.grounds import Ground
 
 #: Faults that befall one slab.
 OF_A_SLAB = (
-    *("sensor_bounce", "missed_edge", "touching", "added_by_hand", "removed_by_hand", "jam"),
+    *("sensor_bounce", "missed_edge", "touching", "overlapping"),
+    *("added_by_hand", "removed_by_hand", "jam"),
     *("lost_frame", "stale_frame", "black_frame", "partial_frame", "chipped", "cracked"),
     *("flaked", "broken"),
     *("label_not_stuck", "no_read", "wrong_read", "dropped_slab"),
@@ -28,7 +29,7 @@ LASTING = (
 )
 
 #: What the operator does unprompted.
-WHIMS = ("speed_change", "stop")
+WHIMS = ("speed_change", "stop", "wrong_answer", "clock_step")
 
 KINDS = (*OF_A_SLAB, *LASTING, *WHIMS)
 
@@ -36,7 +37,7 @@ Node = Literal[
     "presence_sensor", "conveyor", "camera", "classifier", "labeler", "scanner", "palletizer"
 ]
 NODES: tuple[Node, ...] = get_args(Node)
-Answer = Literal["repair", "belt_cleared", "slab_found", "pallet_swapped", "restart"]
+Answer = Literal["repair", "belt_cleared", "slab_found", "pallet_swapped", "bays_empty", "restart"]
 
 
 def _known_kind(kind: str) -> str:
@@ -52,12 +53,13 @@ class Fault(Schema):
     duration: float = setting(0.0, "How long it lasts; 0 is until it is repaired", "s", ge=0)
     amount: float = setting(
         1.0,
-        "Share of the travel that slips, of the slab that is missed or of the light that is lost; "
-        "or the new speed in m/s",
+        "Share of the travel that slips, of the slab that is missed or lies on the one ahead, "
+        "or of the light that is lost; or the new speed in m/s",
         gt=0,
         le=1,
     )
     eye: int = setting(1, "Which photo-eye", ge=1, le=2)
+    seconds: float = setting(-3600.0, "By how much the wall clock is set", "s", ge=-1e9, le=1e9)
     node: Node = setting("conveyor", "Which node dies")
 
     _kind = field_validator("kind")(_known_kind)

@@ -7,9 +7,9 @@ from marble_line.files import write_whole
 from marble_line.line.messages import LineState, Reply, Request
 from marble_line.settings import Settings
 from marble_line.sim.devices import devices_in
+from marble_line.sim.judging.referee import PLACES, Referee
 from marble_line.sim.operator import Operator
 from marble_line.sim.plan import Plan
-from marble_line.sim.referee import PLACES, Referee
 from marble_line.sim.world import World
 
 #: A shift fails when no slab has moved on for this long on the world's clock.
@@ -24,6 +24,7 @@ class Shift:
         self.referee = Referee(self.world, plan)
         self.operator = Operator(self.world, plan.scenario.operator)
         self.line: LineState | None = None
+        self.result: dict[str, Any] = {}
         self._progress = (0, plan.start)
 
     def hear(self, message: object) -> None:
@@ -57,7 +58,14 @@ class Shift:
         line, world = self.line, self.world
         if not (line and world.empty and not world.gantry.moving):
             return False
-        return world.now - line.stamp < 1 and not (line.slabs or line.in_gripper or line.questions)
+        unwritten = any(each.active and each.name == "RECORD_FAILED" for each in line.alarms)
+        busy = line.slabs or line.in_gripper or line.questions or unwritten
+        return world.now - line.stamp < 1 and not (busy or self._unreported)
+
+    @property
+    def _unreported(self) -> bool:
+        """Whether the operator has taken off slabs of which the line is yet to be told."""
+        return self.world.unreported > 0 and self.operator.can_answer("NO_SLABS")
 
     @property
     def failure(self) -> str:
@@ -71,10 +79,11 @@ class Shift:
         referee, world = self.referee, self.world
         complete = self.complete
         referee.close()
-        problems = [self.failure] if self.failure else []
         if complete:
-            problems += referee.audit()
-        result: dict[str, Any] = {
+            referee.audit()
+        self.plan.evidence_file.unlink(missing_ok=True)
+        problems = list(filter(None, [self.failure, *referee.complaints, referee.sheet.problem]))
+        self.result = {
             "fed": world.fed,
             **{name: referee.counts[name] for name in (*PLACES, "misrouted")},
             "complete": complete,
@@ -83,10 +92,13 @@ class Shift:
             "alarms": sorted(self.operator.alarms),
             "problems": problems,
         }
-        write_whole(self.plan.result_file, json.dumps(result).encode())
+        try:
+            write_whole(self.plan.result_file, json.dumps(self.result).encode())
+        except OSError as error:
+            problems.append(f"{error.filename}: {error.strerror}")
 
     def _haul_swapped_pallets(self, line: LineState) -> None:
         staying = [pallet.pallet_id for pallet in line.pallets]
         for pallet in self.line.pallets if self.line else ():
-            if pallet.pallet_id not in staying:
+            if pallet.pallet_id not in staying and self.operator.has_swapped(pallet.pallet_id):
                 self.referee.judge(pallet.bay)

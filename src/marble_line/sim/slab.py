@@ -2,6 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
 
 from marble_line.line.messages import SlabGrade
 from marble_line.sim.scenario import Fault
@@ -12,6 +17,45 @@ from marble_line.vision.findings import Pixels
 class InForce:
     fault: Fault
     since: float
+
+    def lasts_at(self, now: float) -> bool:
+        return not 0 < self.fault.duration <= now - self.since
+
+
+class Box(NamedTuple):
+    """Something seen from above, square to the line's axes."""
+
+    name: str
+    x: float
+    y: float
+    length: float  # along x
+    width: float
+    top: float
+
+    def overlaps(self, other: "Box") -> bool:
+        """By more than a millimetre."""
+        return (
+            abs(self.x - other.x) < (self.length + other.length) / 2 - 0.001
+            and abs(self.y - other.y) < (self.width + other.width) / 2 - 0.001
+        )
+
+
+NOWHERE = Box("", 0.0, 0.0, 0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class StuckLabel:
+    barcode: str
+    lines: tuple[str, ...]  # empty if a real printer made it
+    bars: Pixels
+    from_front: float
+    wall_times: tuple[float, ...]  # what the wall clock read when it was stuck on, and before
+
+
+def middle_colour(picture: Pixels) -> NDArray[np.float64]:
+    rows, columns, _ = picture.shape
+    middle = picture[rows * 2 // 5 : rows * 3 // 5 + 1, columns * 9 // 20 : columns * 11 // 20 + 1]
+    return np.array(cv2.mean(middle)[:3])
 
 
 @dataclass(frozen=True)
@@ -38,13 +82,17 @@ class SimSlab:
     skew: float = 0.0
     in_hand: bool = False  # being carried beside the belt, to be put on further along
     entered: bool = False  # it has reached the first photo-eye
-    seen: bool = False  # by either photo-eye
+    seen: bool = False  # by either photo-eye, for longer than a bounce
     awaiting: list[Fault] = field(default_factory=list)
-    faults: dict[str, InForce] = field(default_factory=dict)
-    labels: list[tuple[float, Pixels]] = field(default_factory=list)  # and how far from its front
+    faults: dict[str, list[InForce]] = field(default_factory=dict)
+    labels: list[StuckLabel] = field(default_factory=list)
+    last_scan: tuple[str, ...] = ()  # what the scanner last read on it
+    entering: list[list[float]] = field(default_factory=list)  # wall times at the first eye
+    passed_at: list[float] = field(default_factory=list)  # wall times since the second eye
+    colour: list[float] | None = None  # of its middle, as the camera saw it in a steady light
     verdict: SlabGrade | None = None  # what the classifier made of its own picture
     picked_as: str = ""
-    lies: tuple[float, float] = (0.0, 0.0)  # x and y, once on a pallet
+    lies: Box = NOWHERE  # once on a pallet
 
     @property
     def back(self) -> float:

@@ -115,6 +115,7 @@ class PlainGrader:
     """Grades plain slabs, so that a long run spends its time on the line and not on stone."""
 
     file = ModelFile("plain", b"")
+    calibration = ""
 
     def grade(self, slab: SlabImage) -> SlabGrade:
         rows, columns, _ = slab.image.shape

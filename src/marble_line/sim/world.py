@@ -1,5 +1,6 @@
 """The belt and the slabs on it, with physics of their own."""
 
+import math
 import random
 from collections import deque
 
@@ -52,6 +53,11 @@ class World:
         busy = self.slabs or self.floor or self.gantry.holding
         return self._made == self._to_make and not busy
 
+    @property
+    def wall(self) -> float:
+        """What the factory's clocks read."""
+        return self.now + self.faults.clock_offset
+
     def drive(self, speed: float) -> None:
         self._command = (speed, self.now)
 
@@ -61,14 +67,23 @@ class World:
         if in_force:
             self.faults.expire(self.now)
             self.tripped |= "drive_trip" in in_force
-            if "emergency_stop" in in_force or "power_cut" in in_force:
-                self.gantry.halt("it lost power")
+        self.gantry.powered = not ("emergency_stop" in in_force or "power_cut" in in_force)
+        if not self.gantry.powered:
+            self.gantry.halt()
         travel = self._run_belt(seconds)
         self._feed()
         if travel:
             self._carry(travel)
         self._watch(travel)
+        for slab in self.slabs:
+            if slab.back > self._eye_places[1] and not slab.labels:
+                self._note_time(slab.passed_at)
         self.gantry.step(seconds, self.speed)
+
+    def _note_time(self, readings: list[float]) -> None:
+        """Add the wall clock's reading, if it is half a minute from the last or has gone back."""
+        if not (readings and 0 <= self.wall - readings[-1] < 30):
+            readings.append(self.wall)
 
     def take(self, slab: SimSlab) -> None:
         """A person takes it off the line, from wherever it is."""
@@ -105,18 +120,23 @@ class World:
         self.faults.plan_for(slab)
         self.faults.strike(slab, self.now)
         gap = TOUCHING if "touching" in slab.faults else chance.uniform(*GAPS)
+        if overlaps := slab.faults.get("overlapping"):
+            gap = -min(overlaps[-1].fault.amount, 0.9) * min(
+                self.settings.slabs.shortest, slab.length
+            )
         behind = self.slabs[-1].back - gap if self.slabs else 0.0
         slab.front = min(behind, self._eye_places[0] - ENCODER_STEP)
         slab.in_hand = "added_by_hand" in slab.faults
         self.slabs.append(slab)
 
     def _carry(self, travel: float) -> None:
-        slip = self.faults.in_force.get("belt_slip")
-        travel *= 1 - (slip.fault.amount if slip else CREEP * self._chance.random())
+        slips = [each.fault.amount for each in self.faults.in_force.get("belt_slip", ())]
+        travel *= math.prod(1 - slip for slip in slips or [CREEP * self._chance.random()])
         room = float("inf")
         for slab in list(self.slabs):
             if not self._jammed(slab):
-                slab.front = max(slab.front, min(slab.front + travel, room))
+                ahead = room + slab.length if "overlapping" in slab.faults else room
+                slab.front = max(slab.front, min(slab.front + travel, ahead))
             room = slab.back - TOUCHING
             if slab.in_hand and slab.back > self._eye_places[0] and slab.front > self._put_on_at():
                 slab.in_hand = False
@@ -135,16 +155,16 @@ class World:
         return self._eye_places[1] - 0.1
 
     def _jammed(self, slab: SimSlab) -> bool:
-        jam = slab.faults.get("jam")
-        return bool(jam and not 0 < jam.fault.duration <= self.now - jam.since)
+        return any(jam.lasts_at(self.now) for jam in slab.faults.get("jam", ()))
 
     def _watch(self, travel: float) -> None:
-        stuck = self.faults.in_force.get("stuck_sensor")
+        stuck = [each.fault.eye - 1 for each in self.faults.in_force.get("stuck_sensor", ())]
         for eye, x in enumerate(self._eye_places):
             slab = next((each for each in self.slabs if self._shows(each, eye, x)), None)
-            blocked = slab is not None or bool(stuck and stuck.fault.eye == eye + 1)
-            if slab:
-                slab.seen = True
+            blocked = slab is not None or eye in stuck
+            if slab and not slab.seen:
+                self._note_entering(slab)
+                slab.seen = self._shows(slab, eye, x + 3 * self.settings.tracking.debounce)
             if blocked != self.eyes[eye]:
                 self.eyes[eye] = blocked
                 self._latch(eye, x, blocked, travel)
@@ -152,9 +172,17 @@ class World:
     def _shows(self, slab: SimSlab, eye: int, x: float) -> bool:
         if not slab.covers(x):
             return False
-        missed = slab.faults.get("missed_edge")
-        unseen = missed and missed.fault.eye == eye + 1
-        return not (missed and unseen and slab.front - x <= missed.fault.amount * slab.length)
+        return not any(
+            missed.fault.eye == eye + 1 and slab.front - x <= missed.fault.amount * slab.length
+            for missed in slab.faults.get("missed_edge", ())
+        )
+
+    def _note_entering(self, slab: SimSlab) -> None:
+        """Keep the span of wall time in which an eye first saw it, or two if the clock was set."""
+        if slab.entering and 0 <= self.wall - slab.entering[-1][1] < 0.5:
+            slab.entering[-1][1] = self.wall
+        else:
+            slab.entering.append([self.wall, self.wall])
 
     def _latch(self, eye: int, x: float, blocked: bool, travel: float) -> None:
         """Report the change where it happened within the step, with the bounce of a rough edge."""

@@ -14,7 +14,7 @@ from marble_line.vision.calibration import Calibration
 from marble_line.vision.camera_info import CameraInfo
 from marble_line.vision.chips import in_metres
 from marble_line.vision.findings import Capture, Pixels, Size
-from marble_line.vision.lamp import Lamp, Patch
+from marble_line.vision.lamp import Lamp, LampStore, Patch
 from marble_line.vision.lens import LensModel, size_mismatch
 from marble_line.vision.light import level_gain, relight
 from marble_line.vision.segmentation.face import Face
@@ -38,13 +38,14 @@ class SlabCamera:
         calibration: Calibration | CameraInfo | None,
         grey_patch: Patch | None,
         camera_height: float = 1.0,
+        lamp_store: LampStore | None = None,
     ) -> None:
         self._calibration = calibration if isinstance(calibration, Calibration) else None
         self._lens = calibration.lens if calibration else None
         self._camera_height = camera_height
         self._lamp = None
         if grey_patch:
-            self._lamp = Lamp(grey_patch, _patch_light(self._calibration, grey_patch))
+            self._lamp = Lamp(grey_patch, _patch_light(self._calibration, grey_patch), lamp_store)
         self._empty_belt: Pixels | None = None
         self._keystones: deque[NDArray] = deque(maxlen=3 * TILT_SLABS)
 

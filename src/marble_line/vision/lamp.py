@@ -1,6 +1,7 @@
 """Follow the lamp by a grey patch that stays in view."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -41,12 +42,31 @@ class Drift:
     correctable: bool = True
 
 
-class Lamp:
-    """Compares the patch with `reference`, or else with its first good reading."""
+class LampStore(Protocol):
+    """Where an uncalibrated camera keeps its first reading of the patch."""
 
-    def __init__(self, patch: Patch, reference: NDArray[np.float64] | None) -> None:
+    def load(self, patch: Patch) -> list[float] | None: ...
+
+    def save(self, patch: Patch, light: list[float]) -> bool:
+        """Whether it could be kept."""
+
+
+class Lamp:
+    """Compares the patch with `reference`, or else with its first good reading ever."""
+
+    def __init__(
+        self, patch: Patch, reference: NDArray[np.float64] | None, store: LampStore | None = None
+    ) -> None:
         self._patch = patch
+        self._remedy = (
+            "calibrate again"
+            if reference is not None
+            else "delete the record's lamp.json and restart"
+        )
+        if reference is None and store and (stored := store.load(patch)):
+            reference = np.array(stored)
         self._reference = reference
+        self._unsaved = store if reference is None else None
 
     def drift(self, frame: Pixels) -> Drift:
         reading = read_patch(frame, self._patch)
@@ -55,6 +75,8 @@ class Lamp:
             return Drift(np.ones(3), fault=fault, correctable=False)
         if self._reference is None:
             self._reference = reading
+        if self._unsaved and self._unsaved.save(self._patch, self._reference.tolist()):
+            self._unsaved = None
         gain = self._reference / reading
         change = max(1 / gain - 1, key=abs)
         if abs(change) <= QUIET:
@@ -62,5 +84,5 @@ class Lamp:
         news = f"the lamp is {abs(change):.0%} {'brighter' if change > 0 else 'dimmer'} than it was"
         if abs(change) <= SERVICEABLE:
             return Drift(gain, warning=f"{news}: plan to replace it")
-        fault = f"{news}: replace it, or calibrate again"
+        fault = f"{news}: replace it, or {self._remedy}"
         return Drift(gain, fault=fault, correctable=abs(change) <= CORRECTABLE)

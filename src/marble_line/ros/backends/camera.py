@@ -1,5 +1,7 @@
 """Any camera whose ROS driver publishes a stream of `sensor_msgs/Image`."""
 
+import time
+
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image
@@ -51,7 +53,7 @@ class TopicCamera:
 
     def capture(self) -> Frame:
         self._proven = False
-        if not (taken := self._stream.take(self._now())):
+        if not (taken := self._stream.take(time.monotonic())):
             raise self._no_frames()
         try:
             pixels = to_rgb(taken[0], self._settings.bits)
@@ -89,10 +91,11 @@ class TopicCamera:
         return self._node.get_clock().now().nanoseconds / 1e9
 
     def _hear(self, image: Image) -> None:
-        stamp = from_time(image.header.stamp)
-        self._age = self._now() - stamp
+        """A stamp counts only for the frame's age, so that setting the clock costs one frame."""
+        self._age = self._now() - from_time(image.header.stamp)
         if self._age > -CLOCK_SKEW:
-            self._stream.offer(stamp - self._settings.latency, lambda: image)
+            exposed = time.monotonic() - self._age - self._settings.latency
+            self._stream.offer(exposed, lambda: image)
 
     def _no_frames(self) -> DeviceError:
         topic, age, self._age = self._subscription.topic_name, self._age, None

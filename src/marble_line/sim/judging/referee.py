@@ -1,0 +1,151 @@
+"""The referee, which alone knows which slab is which and where each one really went."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from marble_line.line.messages import LineState, PalletState, SlabGrade
+from marble_line.line.settings import REVIEW, Format
+from marble_line.records.database import reading
+from marble_line.sim.judging import pallets, record
+from marble_line.sim.judging.rules import rightful_pallet
+from marble_line.sim.judging.sheet import Sheet
+from marble_line.sim.plan import Plan
+from marble_line.sim.slab import SimSlab
+from marble_line.sim.world import World
+from marble_line.vision.shade import difference
+
+PLACES = ("placed", "review", "removed", "on_line")
+MOST_COMPLAINTS = 20
+
+
+class Referee:
+    def __init__(self, world: World, plan: Plan) -> None:
+        self.counts: Counter[str] = Counter()
+        self.complaints: list[str] = []
+        self.sheet = Sheet(plan.sheet_file)
+        self._evidence = Sheet(plan.evidence_file)
+        self._world = world
+        self._pallets: tuple[PalletState, ...] = ()
+        self._plan = plan
+
+    def hear(self, message: object) -> None:
+        if isinstance(message, LineState):
+            self._pallets = message.pallets
+        elif isinstance(message, SlabGrade) and self._world.frames:
+            # The camera's own log says whose picture this was, whatever ID it carries.
+            _, slab = min(self._world.frames, key=lambda frame: abs(frame[0] - message.stamp))
+            slab.verdict = slab.verdict or message
+
+    def count_taken(self) -> None:
+        while self._world.taken:
+            self._note(self._world.taken.pop(0), "removed")
+
+    def judge(self, bay: int, swapped: bool = True) -> None:
+        """The pallet in this bay leaves, under the name that the line gave it."""
+        settings, stack = self._world.settings, self._world.gantry.stacks.pop(bay, [])
+        pallet = next((each for each in self._pallets if each.bay == bay), None)
+        name, pallet_id = (pallet.destination, pallet.pallet_id) if pallet else ("unnamed", "")
+        if not stack:
+            return
+        self._complain(
+            f"pallet {pallet_id}", pallets.stack_faults(stack, bay, name != REVIEW, settings)
+        )
+        facts = {"id": pallet_id, "destination": name, "bay": bay, "count": len(stack)}
+        self._evidence.add(facts | {"mass": pallets.mass_of(stack, settings), "swapped": swapped})
+        for position, slab in enumerate(stack, 1):
+            rightful, uniform = rightful_pallet(slab, settings)
+            if name == REVIEW:
+                self.counts["needless"] += rightful != REVIEW
+                row = self._note(slab, "review", name, pallet_id, position)
+            else:
+                misrouted = rightful != name or bool(
+                    uniform and _shades_apart(slab, stack[0]) > uniform
+                )
+                row = self._note(slab, "placed", name, pallet_id, position, misrouted)
+                self._complain(f"{row['id']}", [pallets.label_fault(slab, name, settings)])
+            self._evidence.add(row | self._facts(slab))
+
+    def close(self) -> None:
+        world = self._world
+        self.count_taken()
+        for bay in sorted(world.gantry.stacks):
+            self.judge(bay, swapped=False)
+        for slab in [*world.slabs, *world.floor, world.gantry.holding]:
+            if slab and slab.entered:
+                self._note(slab, "on_line")
+        self._complain("", world.gantry.mishaps)
+        needless = self.counts["needless"]
+        if not world.faults.struck and needless > max(world.fed / 2, 3):
+            self._complain("", [f"{needless} sound slabs went to review though nothing went wrong"])
+
+    def audit(self) -> None:
+        """Complain of every way in which the record of a finished shift differs from the world."""
+        folder = Path(self._world.settings.line.record)
+        with reading(folder) as database:
+            query = "SELECT place, count(*) FROM slabs WHERE rowid > ? GROUP BY place"
+            recorded = dict(map(tuple, database.execute(query, (self._plan.earlier_slabs,))))
+            for place in PLACES:
+                if (count := recorded.get(place, 0)) != self.counts[place]:
+                    self._complain(
+                        "", [f"{count} slabs on record as {place}, not {self.counts[place]}"]
+                    )
+            for facts in self._evidence:
+                if "bay" in facts:
+                    self._complain(f"pallet {facts['id']}", record.pallet_faults(database, facts))
+                else:
+                    self._complain(f"{facts['id']}", record.slab_faults(database, folder, facts))
+
+    def _facts(self, slab: SimSlab) -> dict[str, Any]:
+        verdict = slab.verdict
+        return {
+            "label": slab.labels[-1].barcode if slab.labels else None,
+            "model": verdict and verdict.model_digest,
+            "status": verdict and verdict.status.name.lower(),
+            "length": slab.length,
+            "width": slab.width,
+            "format": Format(length=slab.length, width=slab.width).name,
+            "size_tolerance": self._world.settings.inspection.size,
+            "lies": [slab.lies.x, slab.lies.y, slab.lies.top],
+            "entered": slab.entering,
+            "colour": slab.colour,
+        }
+
+    def _note(
+        self,
+        slab: SimSlab,
+        place: str,
+        pallet: str | None = None,
+        pallet_id: str | None = None,
+        position: int | None = None,
+        misrouted: bool = False,
+    ) -> dict[str, Any]:
+        self.counts[place] += 1
+        self.counts["misrouted"] += misrouted
+        verdict = slab.verdict
+        row = {
+            "id": (verdict.slab_id if verdict else slab.picked_as) or None,
+            "source": slab.source,
+            "grade": (verdict and verdict.grade) or None,
+            "pallet": pallet,
+            "number": slab.number,
+            "truth": slab.truth,
+            "size": f"{slab.length * 100:.0f}x{slab.width * 100:.0f}",
+            "place": place,
+            "pallet_id": pallet_id,
+            "position": position,
+            "misrouted": misrouted,
+        }
+        self.sheet.add(row)
+        return row
+
+    def _complain(self, subject: str, faults: Iterable[str]) -> None:
+        for fault in filter(None, faults):
+            if len(self.complaints) < MOST_COMPLAINTS:
+                self.complaints.append(f"{subject} {fault}".strip())
+
+
+def _shades_apart(slab: SimSlab, first: SimSlab) -> float:
+    labs = [each.verdict.lab for each in (slab, first) if each.verdict and each.verdict.lab]
+    return difference(*labs) if len(labs) == 2 else 0.0

@@ -1,0 +1,61 @@
+"""Where a slab belongs, by the manual's rules, from the world's truth and its own picture."""
+
+from marble_line.line.messages import SlabGrade, Status
+from marble_line.line.settings import REVIEW, Format, Rule
+from marble_line.settings import Settings
+from marble_line.sim.slab import SimSlab
+from marble_line.vision.shade import difference
+
+
+def rightful_pallet(slab: SimSlab, settings: Settings) -> tuple[str, float]:
+    """The pallet's name, and how far the slab's shade may be from that pallet's first, if set."""
+    verdict = slab.verdict
+    if verdict is None or verdict.status in (Status.UNKNOWN, Status.BAD_IMAGE):
+        return REVIEW, 0.0
+    # Plain stone shows its grade, so nothing that the line made of it is needed.
+    grade = slab.truth if verdict.model_digest == "plain" else verdict.grade
+    size = Format(length=slab.length, width=slab.width)
+    defects, shade = _defects(verdict, size, settings), _shade(verdict, settings)
+    for rule in settings.routing:
+        if _fits(rule, grade, defects, shade, size) and (
+            grade or rule.pallet not in verdict.grades
+        ):
+            return rule.pallet or grade, rule.uniform
+    return grade if grade and not defects else REVIEW, 0.0
+
+
+def _fits(rule: Rule, grade: str, defects: set[str], shade: str, size: Format) -> bool:
+    if rule.defect != "any" and defects != {rule.defect} - {""}:
+        return False
+    if (rule.defect == "any" and not defects) or not (grade or rule.defect):
+        return False
+    wanted = [
+        (rule.grade.casefold(), grade.casefold()),
+        (rule.shade, shade),
+        (rule.size, size.name),
+    ]
+    return all(condition == fact for condition, fact in wanted if condition)
+
+
+def _defects(verdict: SlabGrade, size: Format, settings: Settings) -> set[str]:
+    limits, seen, defects = settings.inspection, verdict.size, set()
+    if max((crack.length for crack in verdict.cracks), default=-1) >= limits.crack:
+        defects.add("crack")
+    if max((chip.depth for chip in verdict.chips), default=-1) >= limits.chip:
+        defects.add("chip")
+    errors = (
+        abs(seen.length - size.length) - limits.size,
+        abs(seen.width - size.width) - limits.size,
+        seen.squareness - limits.squareness,
+    )
+    if max(errors) > seen.uncertainty:
+        defects.add("size")
+    return defects
+
+
+def _shade(verdict: SlabGrade, settings: Settings) -> str:
+    name, nearest = "", settings.inspection.shade_tolerance
+    for shade in settings.inspection.shades if verdict.lab else ():
+        if (apart := difference(verdict.lab, shade.lab)) <= nearest:
+            name, nearest = shade.name, apart
+    return name
