@@ -15,10 +15,10 @@ from marble_line.bags import metadata
 from marble_line.cli.main import app
 from marble_line.console import shelf
 from marble_line.grading import model_file, recipe
-from marble_line.records import database
+from marble_line.records import database, lamp_reference
 from marble_line.settings import Settings
 from marble_line.sim.scenario import Scenario
-from marble_line.vision import calibration
+from marble_line.vision import calibration, keypoints
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -126,4 +126,6 @@ def test_each_stored_format_is_listed_with_its_version():
         "Calibration": calibration.VERSION,
         "Bag": metadata.FORMAT,
         "Recipe": recipe.VERSION,
+        "Lamp's reference": lamp_reference.VERSION,
+        "Keypoint index": keypoints.VERSION,
     }

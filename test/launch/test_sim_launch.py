@@ -35,12 +35,14 @@ def real_line(ros_domain, tmp_path, exits, synthetic_model):
 
 
 @pytest.mark.launch(fixture=real_line)
-def test_the_real_line_comes_up_stopped_and_ready(exits, observer):
+def test_the_real_line_comes_up_stopped_and_asks_about_its_bays(exits, observer):
     from marble_line_ros.msg import LineState
 
     states = []
     observer.create_subscription(LineState, "line/state", states.append, 10)
-    observer.until(lambda: states and not states[-1].alarms)
+    observer.until(
+        lambda: states and [each.name for each in states[-1].alarms] == ["BAYS_UNCHECKED"]
+    )
     assert states[-1].state == LineState.STOPPED
     yield
     assert set(exits.codes.values()) == {0}

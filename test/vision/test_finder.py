@@ -11,6 +11,7 @@ from marble_line.sim.stone import synthetic_slab
 from marble_line.vision.inspection import inspect_photo
 from marble_line.vision.segmentation.finder import cut_out, find_slab
 from marble_line.vision.segmentation.network import thumbnail
+from marble_line.vision.segmentation.silhouette import NoSlab
 from marble_line.vision.shade import ground_colour
 
 
@@ -84,7 +85,7 @@ def test_the_shadow_of_a_dark_slab_is_not_part_of_it():
 
 
 def test_cutting_twice_changes_nothing():
-    cut = cut_out(frame_of(Lying(plain((50, 48, 45)), 0.3, 0.3, skew=0.02)))
+    cut = cut_out(frame_of(Lying(dark_stone(50), 0.3, 0.3, skew=0.02)))
     assert len(cut) < 310
     assert cut_out(cut) is cut
 
@@ -183,14 +184,18 @@ def test_a_flake_off_the_edge_is_a_chip(colour, place):
     assert 0.012 < chip.depth < 0.022
 
 
-def test_the_empty_belt_shows_stone_of_the_belts_own_pattern():
-    """The slab is the belt's own picture turned round, with no shadow."""
-    rng = np.random.default_rng(0)
-    empty = np.uint8(ground("gravel", (480, 720), rng))
-    frame, face = empty.copy(), np.zeros(empty.shape[:2], bool)
-    face[110:370, 150:570] = True
-    frame[face] = empty[::-1, ::-1][face]
-    assert overlap(find_slab(frame, empty_belt=thumbnail(empty)).outline, face) > 0.95
+@pytest.mark.parametrize("kind", ["steel", "concrete"])
+def test_the_empty_belt_shows_that_a_bare_ground_is_not_stone(kind):
+    empty = np.uint8(ground(kind, (480, 720), np.random.default_rng(0)))
+    assert find_slab(empty).found == "fills_frame"
+    with pytest.raises(NoSlab, match="no slab"):
+        find_slab(empty, empty_belt=thumbnail(empty))
+
+
+@pytest.mark.parametrize("glaze", [(40, 70, 200), (230, 200, 40), (180, 30, 40), (250, 250, 250)])
+def test_a_glazed_tile_of_one_colour(glaze):
+    frame, face = photo("dusty belt", tile=np.full_like(TILE, glaze), barrel=0.1, troubles=False)
+    assert overlap(find_slab(frame).outline, face) > 0.98
 
 
 def test_the_shared_frames(real_data):

@@ -40,6 +40,8 @@ class Scenes:
         if self.chance(0.17):
             return self.photograph(self.bare_stone(size), None, self.blank(size, 255), bent=False)
         ground, unmistakable = self.pick(self.grounds)
+        if self.chance(0.08):
+            ground = np.full_like(ground, rng.uniform(5, 50) * rng.lognormal(0, 0.06, 3))
         on_line = self.chance(0.3)
         view = self.placement(ground, size)
         rgb, faces, empty = self.sample(ground, view, size), self.blank(size, 0), None
@@ -54,8 +56,13 @@ class Scenes:
         if not self.chance(0.1 if on_line else 0.2 * unmistakable):
             corners = self.pose(size)
             stone = self.stone_unlike(rgb)
+            if self.chance(0.14):  # a glazed tile of one colour
+                glaze = rng.integers(40, 256, 3) if self.chance(0.6) else any_colour(rng, 0.3)
+                stone = np.full((8, 8, 3), glaze, np.uint8)
+            elif on_line and self.chance(0.08):  # only the empty belt can show it
+                stone = np.rot90(ground, rng.integers(4))
             for neighbour in self.neighbours(corners, size):
-                self.lay(rgb, faces, neighbour, size, stone if self.chance(0.6) else None)
+                self.lay(rgb, faces, neighbour, size, stone if self.chance(0.7) else None)
             self.lay(rgb, faces, corners, size, stone)
         return self.photograph(rgb, empty, faces, bent=self.chance(0.6))
 
@@ -260,6 +267,9 @@ class Scenes:
         blur, grain = rng.uniform(0.4, 1.3) * self.chance(0.2), rng.exponential(1.0)
         haze = rng.uniform(-12, 25) * self.chance(0.3)
         glare = self.glare((columns, rows)) if self.chance(0.12) else 0
+
+        if self.chance(0.12):  # a perfect camera
+            light, grain = np.float32(1), 0
 
         def shrunk(picture):
             if bent:

@@ -44,7 +44,7 @@ class Patch:
     def is_flake(self, markings: float) -> bool:
         """It is shaped like a shell, and stands out more than the stone's own `markings`."""
         shell = max(4, self.length / 10) <= self.depth <= 1.2 * self.length
-        clean = self.length >= SHORTEST_FLAKE and self.grain < 0.4 and self.step > 0.65
+        clean = self.length >= SHORTEST_FLAKE and self.grain < 0.3 and self.step > 0.7
         return (
             shell
             and clean
@@ -73,6 +73,8 @@ def find_chips(frame: Pixels, face: Face, pixels: Pixels) -> tuple[tuple[Chip, .
                 np.rot90(gaps, turns)[box] |= patch.mask
             if is_chip or patch.is_flake(markings()):
                 np.rot90(damage, turns)[box] |= patch.mask
+    if not all(side.sawn for side in face.outline.sides):
+        damage = np.asarray(cv2.morphologyEx(damage, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)))
     if hidden is not None:
         damage &= ~hidden
         gaps = hidden if gaps is None else gaps | hidden

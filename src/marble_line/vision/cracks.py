@@ -80,16 +80,20 @@ class Edges:
     chips: Sequence[Chip]
     unit: float  # of the chips' lengths, to a pixel
 
-    def explain(self, streak: Streak) -> bool:
-        """Whether a streak only follows a side, a break or the rim of a chip."""
-        points, band = 2 * streak.spine, max(EDGE_BAND * min(self.shape), GAP)
-        near = np.minimum(points, np.subtract(self.shape[::-1], points)).min(axis=1) < band
+    def excluded(self) -> NDArray[np.bool_]:
+        """For each square of four pixels, whether it is in a gap, or at a side or a break."""
+        band = round(min(max(EDGE_BAND * min(self.shape), GAP), 2 * GAP) / 2)
+        rows, columns = ((side + 1) // 2 for side in self.shape)
+        near = np.ones((rows, columns), bool)
+        near[band:-band, band:-band] = False
         if self.gaps is not None:
-            around = points[:, None] + band * np.array([[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]])
-            x, y = around.clip(0, np.subtract(self.shape[::-1], 1)).astype(int).T
-            near |= self.gaps[y, x].any(axis=0)
+            near |= cv2.dilate(self.gaps[::2, ::2], np.ones((band + 1,) * 2, np.uint8)) > 0
+        return near
+
+    def explain(self, streak: Streak) -> bool:
+        """Whether a streak is only the rim of a chip."""
         small = (chip for chip in self.chips if chip.depth / self.unit < min(self.shape) / 6)
-        return bool(near.mean() > 0.75) or any(self._in_chip(points, chip) for chip in small)
+        return any(self._in_chip(2 * streak.spine, chip) for chip in small)
 
     def _in_chip(self, points: NDArray, chip: Chip) -> bool:
         reach = np.hypot(chip.length, chip.depth) / 2 / self.unit + 2 * GAP
@@ -99,9 +103,11 @@ class Edges:
 def find_cracks(
     rgb: Pixels, metres_per_pixel: float = 0.0, edges: Edges | None = None
 ) -> tuple[tuple[Crack, ...], NDArray[np.bool_]]:
-    """The cracks, longest first, and a mask of them. What `edges` explain is no crack."""
+    """The cracks, longest first, and a mask of them. The `edges` are none."""
     cracks, mask = [], np.zeros(rgb.shape[:2], np.uint8)
-    for streak in filter(Limits().passes, find_streaks(rgb, gaps=edges.gaps if edges else None)):
+    for streak in filter(
+        Limits().passes, find_streaks(rgb, excluded=edges.excluded() if edges else None)
+    ):
         if edges and edges.explain(streak):
             continue
         cracks.append(_describe(2 * streak.spine + 0.5, metres_per_pixel))
@@ -111,17 +117,17 @@ def find_cracks(
 
 
 def find_streaks(
-    rgb: Pixels, model: Path = SHIPPED, gaps: NDArray[np.uint8] | None = None
+    rgb: Pixels, model: Path = SHIPPED, excluded: NDArray[np.bool_] | None = None
 ) -> list[Streak]:
     """All that may be a crack. Only a slab with at least a near miss gets the second look."""
     logits = crack_logits(rgb, model)
-    if not (suspects := list(_suspects(logits, gaps))):
+    if not (suspects := list(_suspects(logits, excluded))):
         return []
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     darkness = _darkness(grey)
     streaks = [_measure(*suspect, grey, darkness) for suspect in suspects]
     if other_poses(rgb) and any(map(NEAR_MISS.passes, streaks)):
-        suspects = list(_suspects(second_look(rgb, logits, model), gaps))
+        suspects = list(_suspects(second_look(rgb, logits, model), excluded))
         return [_measure(*suspect, grey, darkness) for suspect in suspects]
     return streaks
 
@@ -146,15 +152,22 @@ def _slenderness(grey: NDArray, spine: NDArray) -> float:
     _, labels = cv2.connectedComponents((box < (stone + darkest) / 2).view(np.uint8))
     core = np.isin(labels, labels[on_spine]) & (labels > 0)
     width = 2 * cv2.distanceTransform(core.view(np.uint8), cv2.DIST_L2, 5).max() - 1
-    return float(core.sum() / width**2)
+    short, long = sorted(cv2.minAreaRect(cv2.findNonZero(core.view(np.uint8)))[1])
+    at_rim = (left == 0 and core[:, 0].any()) or (top == 0 and core[0].any())
+    at_rim |= (right >= grey.shape[1] and core[:, -1].any()) or (
+        bottom >= len(grey) and core[-1].any()
+    )
+    if at_rim or np.hypot(*np.ptp(spine, axis=0)) > long + 4 * GAP:
+        return np.inf  # it is only what shows of a crack, or the deepest part of one
+    return float(min(core.sum() / width**2, 2 * (long + 1) / (short + 1)))  # a ring is thin too
 
 
 def _suspects(
-    logits: NDArray[np.float32], gaps: NDArray[np.uint8] | None
+    logits: NDArray[np.float32], excluded: NDArray[np.bool_] | None
 ) -> Iterator[tuple[NDArray, NDArray[np.float32]]]:
     """The top left corner of each streak's box, and the logits in it: NaN outside the streak."""
-    if gaps is not None:
-        logits = np.where(gaps[::2, ::2], np.float32(FAINT), logits)
+    if excluded is not None:
+        logits = np.where(excluded, np.float32(FAINT), logits)
     bridge = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP // 2 + 1,) * 2)
     joined = cv2.dilate((logits > FAINT).view(np.uint8), bridge)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)

@@ -77,9 +77,8 @@ class Piece(Keypoints):
         to, start = there[:, :2] @ [1, 1j], here[:, :2] @ [1, 1j]
         steps = start - start[:, None]
         misses = np.abs(to - to[:, None] - turns[:, None] * steps)
-        agree = (misses < 3 + 0.25 * np.abs(turns[:, None] * steps)) & (
-            np.abs(turns / turns[:, None] - 1) < 0.4
-        )
+        agree = misses < 3 + 0.25 * np.abs(turns[:, None] * steps)
+        agree &= np.abs(turns / turns[:, None] - 1) < 0.4
         if not agree.size or (group := agree[np.argmax(agree.sum(axis=1))]).sum() < SAME_STONE:
             return 0
         _, inliers = cv2.estimateAffine2D(
@@ -100,9 +99,8 @@ def piece_of(picture: Pixels, is_cut_out: bool) -> Piece:
     spectra, poses = _describe(picture, PIECE * AREA, SOUGHT)
     if not is_cut_out:
         finer, places = _describe(picture, SCENE * AREA, 3 * SOUGHT)
-        places[:, :3] *= _zoom(picture.size / 3, PIECE * AREA) / _zoom(
-            picture.size / 3, SCENE * AREA
-        )
+        pixels = picture.size / 3
+        places[:, :3] *= _zoom(pixels, PIECE * AREA) / _zoom(pixels, SCENE * AREA)
         spectra, poses = np.vstack([spectra, finer]), np.vstack([poses, places])
     unsure = np.argsort(np.abs(spectra[:, :KEY_BITS]), axis=1)[:, :UNSURE_BITS]
     return Piece(_codes(spectra), poses.astype("<f2"), unsure)
@@ -117,9 +115,8 @@ def _keys(codes: Codes) -> NDArray[np.int64]:
 
 
 def _codes(spectra: NDArray) -> Codes:
-    return np.ascontiguousarray(np.packbits(spectra > 0, axis=1, bitorder="little")).view("<u8")[
-        :, 0
-    ]
+    packed = np.packbits(spectra > 0, axis=1, bitorder="little")
+    return np.ascontiguousarray(packed).view("<u8").ravel()
 
 
 def _bits_apart(first: Codes, second: Codes) -> NDArray[np.int16]:

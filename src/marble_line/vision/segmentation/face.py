@@ -80,8 +80,12 @@ class Face:
         last = np.array([self.columns - 1, self.rows - 1])
         beyond = np.sign(edge - last / 2) * ((edge < 1) | (edge > last - 1))
         edge += 2 * beyond  # so that no sliver along a sawn side counts
+        # A break's outermost points lie on the face's border, with ground just beside them.
+        broken = [not side.sawn for side in outline.sides]
         mask = np.full((self.rows, self.columns), 255, np.uint8)
         cv2.fillPoly(mask, [np.rint(edge * 8).astype(np.int32)], (0,), shift=3)
+        for turns in np.flatnonzero(broken):
+            np.rot90(mask, turns)[0] = 255
         return mask
 
     def out_of_frame(self) -> NDArray[np.uint8]:

@@ -10,7 +10,7 @@ from marble_line.vision.findings import Chip, Pixels
 from marble_line.vision.lens import LensModel, Points
 from marble_line.vision.segmentation.face import Face
 from marble_line.vision.segmentation.gaps import fill_gaps, mark_gaps, marked_gaps
-from marble_line.vision.segmentation.outline import side_lengths
+from marble_line.vision.segmentation.outline import Outline, side_lengths
 from marble_line.vision.segmentation.silhouette import MOSTLY, NoSlab, find_silhouette
 from marble_line.vision.segmentation.tracing import trace_outline
 
@@ -65,8 +65,7 @@ def find_slab(
     if rough is None:
         return Cutout(rgb)
     outline = trace_outline(frame, rough, lens)
-    # Where there is little but the frame's rim round the stone, only a sawn edge proves ground.
-    unproven = outline.on_rim > 0.5 and max(outline.clearly_seen) < 0.45 * min(rgb.shape[:2])
+    unproven = _sure_sides(outline, rough.share) < _sides_needed(outline, rough.share)
     if unproven and rough.share > MOSTLY:
         return Cutout(rgb)
     confirmed = (np.array(outline.clearly_seen) > 0.7 * side_lengths(outline.corners)).all()
@@ -78,6 +77,25 @@ def find_slab(
     if gaps is not None:
         mark_gaps(pixels, gaps, outline.margin + 1 + outline.cell / 3)
     return Cutout(pixels, face, chips)
+
+
+def _sides_needed(outline: Outline, share: float) -> int:
+    """Where much of an outline is the frame's rim, only sawn edges prove that ground shows.
+
+    A photo that was cropped to the stone often keeps a sliver of the table along one side.
+    """
+    if share > 0.95 and outline.on_rim > 0.2:
+        return 2
+    return int(outline.on_rim > 0.5)
+
+
+def _sure_sides(outline: Outline, share: float) -> int:
+    """Long, clear edges. One that merely cuts off a corner of the picture may as well be a vein."""
+    least = 0.45 * min(outline.lens.width, outline.lens.height)
+    return sum(
+        seen >= least and (share < 0.8 or np.abs(side.direction).max() > np.cos(np.radians(15)))
+        for side, seen in zip(outline.sides, outline.clearly_seen, strict=True)
+    )
 
 
 def cut_out(rgb: Pixels) -> Pixels:

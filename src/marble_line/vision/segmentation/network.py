@@ -15,7 +15,7 @@ from marble_line.vision.inference import open_network
 
 SHIPPED = Path(__file__).with_name("slabs.onnx")
 
-AREA = 224 * 160  # pixels in a thumbnail, at most
+LEAST_AREA, AREA = 128 * 96, 224 * 160  # pixels in a thumbnail
 STRIDE = 32  # its sides are a multiple of this
 LONGEST = 2.5  # times its short side; a longer picture is squeezed
 
@@ -28,7 +28,7 @@ def thumbnail(rgb: Pixels) -> Pixels:
     """The picture at a size that the network takes."""
     height, width, _ = rgb.shape
     aspect = min(max(width / height, 1 / LONGEST), LONGEST)
-    area = min(height * width, AREA)
+    area = min(max(height * width, LEAST_AREA), AREA)
     columns, rows = (
         max(round((area * ratio) ** 0.5 / STRIDE), 2) * STRIDE for ratio in (aspect, 1 / aspect)
     )

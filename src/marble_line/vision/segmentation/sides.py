@@ -103,16 +103,20 @@ def _parabolas(x: NDArray, y: NDArray) -> NDArray:
     return np.array([bend, slope, y[0] - x[0] * (slope + bend * x[0])]).T
 
 
-def estimate_barrel(runs: list[Points], axes: Points) -> float:
-    """`EstimatedLens.barrel`, from each side's points in units of that lens.
+def estimate_barrel(runs: list[Points], axes: Points, pixel: float) -> float:
+    """`EstimatedLens.barrel`, from each side's points in that lens's units, as is a `pixel`.
 
     Under that model a straight edge at `offset` from the centre is seen on the circle
     across = slope * along + offset * (1 - barrel * r ** 2).
     """
-    evidence, weight = 0.0, 1e-6
+    evidence, weight = 0.0, (5 * pixel) ** 2  # so that a bow too slight to measure counts as none
     for points, own in zip(runs, axes, strict=True):
         if len(points):
             along, across = own @ points.T
+            inland = np.abs(along - (along.max() + along.min()) / 2) < np.ptp(along) / 2 - 2 * pixel
+            if inland.sum() < 5:
+                continue
+            along, across = along[inland], across[inland]  # a blurred corner would pass for a bow
             both, mean = np.array([across, along**2 + across**2]), along.mean()
             means, along = both.mean(axis=1), along - mean
             slopes = both @ along / (along @ along)
@@ -132,14 +136,15 @@ def fit_side(run: Points, axes: Points, outline: Points) -> Side:
     terms = np.vander((along - middle) / half, len(_STIFFNESS), increasing=True)
     # Only a side that is seen from end to end can show how it bends.
     stiffness = _STIFFNESS * len(run) * (0.003 if np.ptp(along) > 1.6 * half else 3.0)
-    weights = np.ones(len(run))
+    stiffness *= max((100 / half) ** 2, 1)  # on a short side, a slight bend is only noise
+    weights = inland = np.where(np.abs(along - middle) < half - 3, 1.0, 1e-3)  # not at a corner
     for _ in range(3):
         weighted = terms.T * weights
         curve = np.linalg.solve(weighted @ terms + stiffness, weighted @ across)
         stray = np.abs(across - terms @ curve)
         if stray.max() < 0.3:
             break
-        weights = np.maximum(1 - (stray / (0.3 + 6 * median(stray))) ** 2, 0) ** 2
+        weights = inland * np.maximum(1 - (stray / (0.3 + 6 * median(stray))) ** 2, 0) ** 2
     return Side(axes, float(middle), float(half), curve[::-1].tolist())
 
 

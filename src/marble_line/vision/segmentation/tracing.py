@@ -127,7 +127,7 @@ def _fit(
     if lens is None:
         plain = EstimatedLens(rgb.shape[1], rgb.shape[0])
         scaled = (points - plain.centre) / plain.radius
-        barrel = estimate_barrel([scaled[run] for run in runs], axes)
+        barrel = estimate_barrel([scaled[run] for run in runs], axes, 1 / plain.radius)
         lens = EstimatedLens(plain.width, plain.height, barrel)
     ideal = lens.undistort(points)
     sawn = [
@@ -144,7 +144,7 @@ def _false_side(
     roughness = {
         number: roughness_of(ideal[run], side.axes)
         for number, (side, run) in enumerate(zip(sides, runs, strict=True))
-        if side.sawn and median(contrast[run]) > CLEAR
+        if side.sawn and median(contrast[run]) > max(CLEAR, median(contrast) / 2)
     }
     for number, own in roughness.items():
         patchy = len(runs[number]) * SPACING * cell < 0.75 * 2 * sides[number].half
