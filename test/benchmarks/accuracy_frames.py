@@ -56,10 +56,10 @@ def outlines():
             counts = Counter(
                 frames=1,
                 whole=found.found == "whole",
-                iou=overlap(found.outline, face) >= 0.97,
+                iou=bool(overlap(found.outline, face) >= 0.97),
                 gained_a_crack=bool(found.cracks) and not cracked,
                 has_a_chip=bool(found.chips),
-                within_its_uncertainty=bool(size) and error <= size.uncertainty,
+                within_its_uncertainty=bool(size and error <= size.uncertainty),
             )
             yield ["all", kind] + ["held out"] * (TILES[number].path in held_out), counts
 
