@@ -96,7 +96,10 @@ def test_run_waits_for_an_operator_and_refuses_a_bad_model(
     )
     states = heard(observer, "line/state", "LineState")
     with started("run", "--config", config) as run:
-        observer.until(lambda: states and not states[-1].alarms)
+        observer.until(lambda: states and [each.code for each in states[-1].alarms] == [403])
+        assert "operate bays_empty --value yes" in marble_line("status").stdout
+        assert marble_line("operate", "bays_empty").returncode == 0
+        observer.until(lambda: not states[-1].alarms)
         assert states[-1].state == states[-1].STOPPED
         assert states[-1].model_digest == Model.load(synthetic_model).digest
         (speed,) = call(

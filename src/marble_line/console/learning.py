@@ -115,7 +115,7 @@ def _usable(
         if not lesson.picture.is_file():
             return "whose picture is gone"
         with suppress(OSError):  # an unreadable one is reported when it is measured
-            if is_shrunk(size_of(lesson.picture)[0], lesson.length, lesson.metres_per_pixel):
+            if is_shrunk(size_of(lesson.picture), lesson.length, lesson.metres_per_pixel):
                 return "whose picture was shrunk before it was graded"
         return ""
 

@@ -25,11 +25,10 @@ def size_of(path: Path) -> tuple[int, int]:
         return picture.size
 
 
-def is_shrunk(columns: int, length: float | None, metres_per_pixel: float | None) -> bool:
-    """Whether a slab's picture has been made smaller, to keep within the record's budget."""
-    return bool(
-        length and metres_per_pixel and columns <= min(SMALL, 0.9 * length / metres_per_pixel)
-    )
+def is_shrunk(size: tuple[int, ...], length: float | None, metres_per_pixel: float | None) -> bool:
+    """Whether a slab's picture, of this width and height, was shrunk to keep within the budget."""
+    whole = length / metres_per_pixel if length and metres_per_pixel else 0.0
+    return max(size) == SMALL and size[0] < 0.95 * whole
 
 
 def marked(folder: Path, slab: Entry) -> bytes:
@@ -38,7 +37,9 @@ def marked(folder: Path, slab: Entry) -> bytes:
     cracks = [Crack(**crack) for crack in findings.get("cracks", ())]
     chips = [Chip(**chip) for chip in findings.get("chips", ())]
     rgb = read_image(folder / slab["image"])
-    if is_shrunk(rgb.shape[1], slab["length"], slab["metres_per_pixel"]):  # back under its marks
+    if is_shrunk(
+        rgb.shape[1::-1], slab["length"], slab["metres_per_pixel"]
+    ):  # back under its marks
         zoom = slab["length"] / slab["metres_per_pixel"] / rgb.shape[1]
         rgb = np.asarray(
             Image.fromarray(rgb).resize((round(zoom * rgb.shape[1]), round(zoom * len(rgb))))

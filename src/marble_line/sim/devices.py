@@ -132,7 +132,8 @@ class SimCamera(SimDevice):
             frame, slab = self._previous
         else:
             frame = self._expose(in_view, slab)
-            if slab and "ageing_lamp" not in world.faults.in_force:
+            centred = slab and abs(slab.centre - axis) < slab.length / 4
+            if slab and centred and "ageing_lamp" not in world.faults.in_force:
                 slab.colour = middle_colour(frame.pixels).tolist()
             if "black_frame" in faults:
                 frame.pixels[:] = 0
