@@ -40,7 +40,8 @@ def slabs(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("number", "share"), [(3, 1 / 2), (7, 1 / 3)])
 def test_a_piece_on_the_floor_finds_its_slab(slabs, number, share):
     first, *others = json.loads(run("match", piece(FACES[number], share), "--json").stdout)
-    assert (first["id"], first["distance"]) == (slabs[number], 0)
+    assert first["id"] == slabs[number]
+    assert first["distance"] <= min(1, *(row["distance"] for row in others))
     assert first["keypoints"] >= 7
     assert not any("keypoints" in row for row in others)
     assert "same stone" in run("match", "piece.jpg").stdout
@@ -49,7 +50,7 @@ def test_a_piece_on_the_floor_finds_its_slab(slabs, number, share):
 def test_a_piece_of_another_slab_is_the_same_stone_as_none(slabs):
     found = json.loads(run("match", piece(synthetic_slab("low", (300, 450), 99)), "--json").stdout)
     assert len(found) == len(slabs)
-    assert all(row["distance"] > 0 for row in found)
+    assert not any("keypoints" in row for row in found)
 
 
 def test_the_line_indexes_its_pictures_so_that_they_may_be_deleted(slabs, tmp_path):

@@ -6,7 +6,7 @@ It searches the record, or a folder of photos.
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -41,7 +41,7 @@ class Query:
 @dataclass(frozen=True)
 class Candidate:
     file: Path
-    distance: float  # zero for the very same stone
+    distance: float
     slab: trace.Entry | None = None
     keypoints: int = 0  # that show it to be the same stone
 
@@ -101,9 +101,8 @@ def among_slabs(
             notices.append(f"Slabs were compared only by shade and texture: {error}")
 
     def ranked() -> Iterator[tuple[str, float]]:
-        yield from (
-            (each, 0.0) for each in sorted(same, key=lambda each: -same[each]) if same[each]
-        )
+        for slab_id in filter(same.get, same):
+            yield slab_id, float(apart[ids.index(slab_id)]) if slab_id in ids else likeness.CLOSE
         yield from ((ids[at], float(apart[at])) for at in nearest if not same.get(ids[at]))
 
     def at_hand() -> Iterator[Candidate]:
@@ -113,7 +112,18 @@ def among_slabs(
                 if slab["id"] != but and slab["image"] and slab["place"] not in ("removed", "void"):
                     yield Candidate(folder / slab["image"], distance, slab, same.get(slab_id, 0))
 
-    return Matches(list(islice(at_hand(), MOST)), list(filter(None, notices)))
+    enough = MOST + sum(map(bool, same.values()))
+    return Matches(_in_order(list(islice(at_hand(), enough))), list(filter(None, notices)))
+
+
+def _in_order(candidates: list[Candidate]) -> list[Candidate]:
+    """The same stone comes first: however a piece of it looks, no other slab is nearer."""
+    nearest = min([likeness.CLOSE, *(each.distance for each in candidates if not each.keypoints)])
+    candidates = [
+        replace(each, distance=min(each.distance, nearest)) if each.keypoints else each
+        for each in candidates
+    ]
+    return sorted(candidates, key=lambda each: (each.distance, -each.keypoints))[:MOST]
 
 
 def _distances(database: sqlite3.Connection, wanted: Signature) -> tuple[list[str], NDArray]:
@@ -169,6 +179,5 @@ def among_photos(
         else:
             same = wanted.piece.agreeing(keypoints_of(slab.pixels)) if wanted.piece else 0
             apart = likeness.distances(wanted.signature, likeness.signature(slab.stone))[0]
-            found.append(Candidate(path, 0.0 if same else float(apart), None, same))
-    found.sort(key=lambda candidate: (candidate.distance, -candidate.keypoints))
-    return Matches(found[:MOST], list(filter(None, notices))), unreadable
+            found.append(Candidate(path, float(apart), None, same))
+    return Matches(_in_order(found), list(filter(None, notices))), unreadable
