@@ -112,5 +112,6 @@ def pieces():
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)
     for name in sys.argv[1:] or ("outlines", "grades", "pieces"):
         {"outlines": outlines, "grades": grades, "pieces": pieces}[name]()

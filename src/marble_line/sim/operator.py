@@ -18,7 +18,9 @@ _NEXT_COMMAND = {
 
 
 class Operator:
-    def __init__(self, world: World, script: OperatorScript) -> None:
+    def __init__(self, world: World, script: OperatorScript, in_charge: bool) -> None:
+        """One who is not `in_charge` only does the lifting that the line asks for."""
+        self._in_charge = in_charge
         self.stumped = ""  # the alarm that the script has no answer to
         self.alarms: set[str] = set()  # that have stopped the line
         self._world = world
@@ -62,7 +64,9 @@ class Operator:
         """When the line says that no slab comes, see whether one is stuck, or has gone astray."""
         world = self._world
         astray = world.floor or world.unreported > 0 or any(each.entered for each in world.slabs)
-        if not (astray and any(alarm.name == "NO_SLABS" for alarm in line.alarms)):
+        if not (
+            self._in_charge and astray and any(alarm.name == "NO_SLABS" for alarm in line.alarms)
+        ):
             return None
         self.alarms.add("NO_SLABS")
         if not self.can_answer("NO_SLABS"):

@@ -22,7 +22,7 @@ class Shift:
         self.world = World(settings, plan)
         self.devices = devices_in(self.world)
         self.referee = Referee(self.world, plan)
-        self.operator = Operator(self.world, plan.scenario.operator)
+        self.operator = Operator(self.world, plan.scenario.operator, plan.attended)
         self.line: LineState | None = None
         self.result: dict[str, Any] = {}
         self._progress = (0, plan.start)
@@ -65,7 +65,11 @@ class Shift:
     @property
     def _unreported(self) -> bool:
         """Whether the operator has taken off slabs of which the line is yet to be told."""
-        return self.world.unreported > 0 and self.operator.can_answer("NO_SLABS")
+        return (
+            self.plan.attended
+            and self.world.unreported > 0
+            and self.operator.can_answer("NO_SLABS")
+        )
 
     @property
     def failure(self) -> str:
