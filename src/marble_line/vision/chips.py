@@ -7,7 +7,7 @@ from functools import cache, partial
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import map_coordinates, median_filter
+from scipy.ndimage import map_coordinates, maximum_filter1d, median_filter
 
 from marble_line.vision.findings import Chip, Pixels
 from marble_line.vision.medians import median
@@ -20,6 +20,7 @@ Box = tuple[slice, slice]
 SMALLEST_CHIP = 0.0015  # metres along the edge
 SHORTEST_CHIP, SHORTEST_CORNER, SHORTEST_FLAKE = 3, 6, 12  # pixels
 LEAST_CONTRAST = 14.0  # levels from the stone beside it
+STARK = 100.0  # likewise
 CHIP_SHARE, FLAKE_SHARE = 0.4, 0.85  # of the contrast of the stone's own markings
 MOST_ON_A_SIDE = 12  # places that are looked at
 
@@ -116,6 +117,9 @@ def _patches(
     if not unusual.any():
         return
     unusual |= median_filter(unusual, 5)
+    # A sharp bite stands apart from any faint shading that it happens to lie in.
+    if (stark := apart > STARK).any():
+        unusual &= stark | ~maximum_filter1d(stark, 7)
     runs = np.flatnonzero(np.diff(unusual, prepend=False, append=False)).reshape(-1, 2)
     runs = runs[runs[:, 1] - runs[:, 0] >= SHORTEST_CHIP]
     if not len(runs):

@@ -84,7 +84,7 @@ class Face:
         broken = [not side.sawn for side in outline.sides]
         mask = np.full((self.rows, self.columns), 255, np.uint8)
         cv2.fillPoly(mask, [np.rint(edge * 8).astype(np.int32)], (0,), shift=3)
-        for turns in np.flatnonzero(broken):
+        for turns in np.flatnonzero(broken).tolist():
             np.rot90(mask, turns)[0] = 255
         return mask
 
