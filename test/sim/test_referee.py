@@ -65,3 +65,10 @@ def test_a_shift_prints_its_result_though_the_disk_is_full(tmp_path, monkeypatch
     result = json.loads(done.stdout)
     assert (done.exit_code, result["fed"], len(result["slabs"])) == (1, 3, 3)
     assert f"{tmp_path / 'result.json'}: No space left on device" in result["problems"]
+
+
+def test_the_first_frame_of_a_restarted_camera_is_not_held_against_a_picture(tmp_path):
+    """It is taken when the slab has nearly left the view."""
+    death = {"kind": "node_death", "node": "camera", "slab": 1, "at": 1.0, "duration": 0.8}
+    large = {"slabs": {"formats": [{"length": 0.6, "width": 0.4}]}}
+    assert_sound(played(offline(tmp_path, 1, faults=[death], settings=large)))
