@@ -25,12 +25,12 @@ class Grader(Protocol):
     def grade(self, slab: SlabImage) -> SlabGrade: ...
 
 
-def require_calibration(taught: str, cameras: str) -> None:
+def require_calibration(taught: str, in_use: str) -> None:
     """Under any other calibration than its own, a model calls every picture a bad image."""
-    if taught != cameras:
+    if taught != in_use:
         raise UsageError(
             f"the model was taught under camera calibration {taught or 'none'}, and "
-            f"camera.calibration is {cameras or 'none'}; restore that one, or teach again"
+            f"camera.calibration is {in_use or 'none'}; restore that one, or teach again"
         )
 
 

@@ -75,7 +75,7 @@ class Conveyor:
             self.flow.lose("the line was shut down while it may have had slabs on the belt")
 
     def set_clock(self, now: float, offset: float) -> None:
-        """`offset` leads from the steady time `now` to the wall clock's."""
+        """`offset` is the wall clock's time minus the steady time `now`."""
         step = offset - self.flow.clock_offset
         self.flow.now, self.flow.clock_offset = now, offset
         if abs(step) > CLOCK_STEP:

@@ -156,11 +156,10 @@ class Flow:
         unusable = grade.status == Status.BAD_IMAGE
         self._crew.score("classifier", f"bad image: {grade.reason}" if unusable else "")
         slab.format = format_of(grade.size, self.settings)
+        tolerance = self.tracker.tolerance(slab.length) + grade.size.uncertainty
         if abs(grade.stamp - slab.photographed) > 1e-6:
             self._doubt(slab, "its grade is of another picture")
-        elif abs(grade.size.length - slab.length) - grade.size.uncertainty > self.tracker.tolerance(
-            slab.length
-        ):
+        elif abs(grade.size.length - slab.length) > tolerance:
             self._doubt(slab, "the camera and the photo-eye disagree about its length")
         else:
             slab.decision = route(grade, self.settings)

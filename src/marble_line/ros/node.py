@@ -94,7 +94,7 @@ class LineNode(Node):
         )
 
     def _is_of_another_run(self, kind: type, message: Any, info: dict[str, Any]) -> bool:
-        """Where no line runs, what a bag plays is welcome."""
+        """Whether a message is being played from a bag while a conveyor runs in this namespace."""
         if kind is BeltState and self.belt_clock.follows(message.epoch, message.sequence):
             return False
         if not timing.is_replayed(kind, message, info):

@@ -90,7 +90,7 @@ class SimRobot(Gantry):
         return GantryState(tuple(vars(machine.at).values()), bool(machine.holding), machine.moving)
 
     def start(self, placement: Placement) -> None:
-        self._machine.errand = placement.slab_id
+        self._machine.slab_id = placement.slab_id
         super().start(placement)
 
     def move(self, axes: tuple[float, ...]) -> None:

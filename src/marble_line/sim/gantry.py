@@ -1,4 +1,4 @@
-"""The steel of a simulated palletizer: three axes, a turning vacuum pad, and what it can hit.
+"""The mechanics of a simulated palletizer: three axes, a turning vacuum pad, and what it can hit.
 
 It moves where it is told. The pad is taken to centre each slab that it lifts.
 """
@@ -23,7 +23,7 @@ class Gantry:
         self.stacks: defaultdict[int, list[SimSlab]] = defaultdict(list)
         self.mishaps: list[str] = []  # what would have broken stone or steel
         self.powered = True
-        self.errand = ""  # the ID of the slab that the line believes it is placing
+        self.slab_id = ""  # the ID of the slab that the line believes it is placing
         self._settings = settings
         self._belt = belt
         self._floor = floor
@@ -75,7 +75,7 @@ class Gantry:
             (slab,) = under
             if slab.covers(at.x, PAD) and abs(at.y - slab.y) <= max(slab.width / 2 - PAD, 0.01):
                 self._belt.remove(slab)
-                self.holding, slab.picked_as, self._twist = slab, self.errand, slab.skew - at.yaw
+                self.holding, slab.picked_as, self._twist = slab, self.slab_id, slab.skew - at.yaw
 
     def release(self, at: Spot) -> None:
         slab, bays = self.holding, self._settings.pallets.bays
@@ -142,7 +142,7 @@ class Gantry:
 
     def _mishap(self, what: str) -> None:
         if len(self.mishaps) < 100:
-            self.mishaps.append(f"{what} while {self.errand or 'nothing'} was being placed")
+            self.mishaps.append(f"{what} while {self.slab_id or 'nothing'} was being placed")
 
 
 def _between(start: Spot, goal: Spot, share: float) -> Spot:

@@ -30,7 +30,7 @@ class Mirror:
         if command.task == Task.LABEL and not result.problem:
             SimPrinter(self._world).apply(Label(command.text[0], ()))
         if result.progress in (Progress.CARRYING, Progress.PLACED) and not gantry.holding:
-            gantry.errand = command.slab_id
+            gantry.slab_id = command.slab_id
             gantry.grip(command.placement.pick)
         if result.progress == Progress.PLACED:
             gantry.release(command.placement.place)

@@ -72,7 +72,7 @@ class TopicCamera:
         self._info = info
 
     def _lens(self) -> camera_info.CameraInfo | None:
-        """A topic that the settings name must give one. The usual topic may."""
+        """The lens from `CameraInfo`. Its absence is an error only if `info_topic` is set."""
         named, topic = self._settings.info_topic not in ("", "none"), _info_topic(self._settings)
         if self._info is None or not self._info.k[0]:  # zeros mean that it is not calibrated
             if named:
