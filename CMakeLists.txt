@@ -40,6 +40,13 @@ file(GLOB calls RELATIVE "${PROJECT_SOURCE_DIR}/msg" CONFIGURE_DEPENDS msg/srv/*
 list(TRANSFORM calls PREPEND "${PROJECT_SOURCE_DIR}/msg:")
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} ${calls} DEPENDENCIES ${embedded})
 
+# A robot's PC needs only the interfaces. package.xml drops the other dependencies likewise.
+if("$ENV{MARBLE_LINE_INTERFACES_ONLY}" STREQUAL "1")
+  ament_export_dependencies(rosidl_default_runtime)
+  ament_package()
+  return()
+endif()
+
 # One executable per node, and the command line, for `ros2 run` and the launch files.
 if(SKBUILD)
   set(python "\$(dirname \"\$0\")/../../bin/python")
@@ -60,7 +67,7 @@ foreach(node presence_sensor camera classifier conveyor labeler scanner palletiz
              world view recorder player console)
   install_python_command(${node} lib/${PROJECT_NAME} "marble_line.ros ${node}")
 endforeach()
-install_python_command(rqt lib/${PROJECT_NAME} marble_line.ros.rqt)
+install_python_command(rqt lib/${PROJECT_NAME} marble_line.ros.visualization.rqt)
 if(NOT SKBUILD)
   install_python_command(marble-line bin marble_line)
 
@@ -76,5 +83,17 @@ if(NOT SKBUILD)
 endif()
 
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+if(BUILD_TESTING AND NOT SKBUILD)
+  find_package(ament_cmake_pytest REQUIRED)
+  # `colcon test` runs each folder of tests, and so the launch tests too.
+  file(GLOB_RECURSE tests RELATIVE "${PROJECT_SOURCE_DIR}/test" CONFIGURE_DEPENDS test/test_*.py)
+  list(TRANSFORM tests REPLACE "/.*" "")
+  list(REMOVE_DUPLICATES tests)
+  foreach(path IN LISTS tests)
+    get_filename_component(name ${path} NAME_WE)
+    ament_add_pytest_test(${name} test/${path} TIMEOUT 3600 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  endforeach()
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

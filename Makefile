@@ -9,13 +9,16 @@ endif
 # Reinstall when the dependencies or the interfaces change; Python edits need no rebuild.
 BUILD := pyproject.toml CMakeLists.txt $(wildcard msg/*.msg msg/*/*.* launch/*.py)
 
-.PHONY: demo test lint mutants installs bench docs
+.PHONY: demo test quick lint mutants installs bench docs
 
 demo: .venv/has-test
 	$(BIN)/marble-line sim --out out/demo
 
 test: .venv/has-test
-	$(BIN)/python -m pytest $(PYTEST)
+	$(BIN)/python -m pytest -n auto --dist worksteal $(PYTEST)
+
+quick: .venv/has-test
+	$(BIN)/python -m pytest -n auto --dist worksteal -m "not slow" -q $(PYTEST)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

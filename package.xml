@@ -15,44 +15,46 @@
   <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>
 
-  <exec_depend>cv_bridge</exec_depend>
-  <exec_depend>diagnostic_msgs</exec_depend>
-  <exec_depend>launch</exec_depend>
-  <exec_depend>launch_ros</exec_depend>
-  <exec_depend>rcl_interfaces</exec_depend>
-  <exec_depend>rclpy</exec_depend>
-  <exec_depend>rmw_fastrtps_cpp</exec_depend>
-  <exec_depend>robot_state_publisher</exec_depend>
-  <exec_depend>ros2launch</exec_depend>
-  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">cv_bridge</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">diagnostic_msgs</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">launch</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">launch_ros</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rcl_interfaces</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rclpy</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rmw_fastrtps_cpp</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">robot_state_publisher</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">ros2launch</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
-  <exec_depend>rqt_gui</exec_depend>
-  <exec_depend>rqt_image_view</exec_depend>
-  <exec_depend>rqt_plot</exec_depend>
-  <exec_depend>rqt_runtime_monitor</exec_depend>
-  <exec_depend>rqt_service_caller</exec_depend>
-  <exec_depend>rviz2</exec_depend>
-  <exec_depend>std_srvs</exec_depend>
-  <exec_depend>trajectory_msgs</exec_depend>
-  <exec_depend>visualization_msgs</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rqt_gui</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rqt_image_view</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rqt_plot</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rqt_runtime_monitor</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rqt_service_caller</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">rviz2</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">std_srvs</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">tf2_msgs</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">trajectory_msgs</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">visualization_msgs</exec_depend>
 
   <!-- The other Python dependencies are too old in Ubuntu, or absent: see the README. -->
-  <exec_depend>python3-filelock</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-openpyxl</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-serial</exec_depend>
-  <exec_depend>python3-skimage</exec_depend>
-  <exec_depend>python3-venv</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-filelock</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-jinja2</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-matplotlib</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-numpy</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-opencv</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-openpyxl</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-pil</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-scipy</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-serial</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-skimage</exec_depend>
+  <exec_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-venv</exec_depend>
 
-  <test_depend>launch_pytest</test_depend>
-  <test_depend>python3-hypothesis</test_depend>
-  <test_depend>python3-pytest</test_depend>
-  <test_depend>python3-pytest-timeout</test_depend>
+  <test_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">ament_cmake_pytest</test_depend>
+  <test_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">launch_pytest</test_depend>
+  <test_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-hypothesis</test_depend>
+  <test_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-pytest</test_depend>
+  <test_depend condition="$MARBLE_LINE_INTERFACES_ONLY != 1">python3-pytest-timeout</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

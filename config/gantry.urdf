@@ -1,5 +1,5 @@
 <?xml version="1.0"?>
-<!-- The shipped rig's gantry and camera, for drawing only. The joints' positions are the suction
+<!-- The shipped rig's gantry, for drawing only. The joints' positions are the suction
      face's x, y, z and yaw in the `line` frame, so the pad is drawn in its place on any rig. -->
 <robot name="marble_line">
   <material name="steel"><color rgba="0.55 0.57 0.6 1"/></material>
@@ -14,13 +14,6 @@
     <visual><origin xyz="4.425 2.3 1"/><geometry><box size="0.05 0.05 2"/></geometry><material name="steel"/></visual>
     <visual><origin xyz="4.425 -2.3 1"/><geometry><box size="0.05 0.05 2"/></geometry><material name="steel"/></visual>
   </link>
-
-  <!-- An optical frame: x along the belt, z down. -->
-  <link name="camera"/>
-  <joint name="camera_mount" type="fixed">
-    <parent link="line"/><child link="camera"/>
-    <origin xyz="0.55 0 1.8" rpy="3.14159265 0 0"/>
-  </joint>
 
   <link name="bridge">
     <visual><origin xyz="0 0 2.055"/><geometry><box size="0.06 4.65 0.06"/></geometry><material name="orange"/></visual>

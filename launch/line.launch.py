@@ -2,11 +2,18 @@
 
 from pathlib import Path
 
-from marble_line.errors import UsageError
-from marble_line.ros.launching import description, given, processes, scratch
+from marble_line.bringup.startup import prepare_line
+from marble_line.common.errors import UsageError
+from marble_line.common.schema import suggest
+from marble_line.ros.launching import (
+    NODE_ARGUMENTS,
+    launch_argument,
+    launch_description,
+    node_actions,
+    scratch,
+)
+from marble_line.ros.parameters import shared_overrides
 from marble_line.ros.runtime import NODES
-from marble_line.schema import suggest
-from marble_line.sim.beside import prepare_line
 
 ARGUMENTS = {
     "config": (None, "The line's settings file"),
@@ -14,23 +21,25 @@ ARGUMENTS = {
     "console": ("false", "Serve the operator's page"),
     "namespace": ("", "The line's ROS namespace"),
     "elsewhere": ("", "Nodes that run on another machine, with commas between"),
+    **NODE_ARGUMENTS,
 }
 
 
 def start(context):
-    elsewhere = (given(context, "elsewhere", str) or "").replace(",", " ").split()
+    elsewhere = (launch_argument(context, "elsewhere", str) or "").replace(",", " ").split()
     for name in elsewhere:
         if name not in NODES:
             raise UsageError(f"elsewhere:={name}: no such node; {suggest(name, NODES)}")
     nodes, parameters = prepare_line(
-        given(context, "config", Path),
-        given(context, "record", Path),
-        given(context, "console", bool),
+        launch_argument(context, "config", Path),
+        launch_argument(context, "record", Path),
+        launch_argument(context, "console", bool),
         scratch(),
         print,
+        shared_overrides(launch_argument(context, "params_file", Path)),
     )
-    return processes(context, [name for name in nodes if name not in elsewhere], parameters)
+    return node_actions(context, [name for name in nodes if name not in elsewhere], parameters)
 
 
 def generate_launch_description():
-    return description(ARGUMENTS, start)
+    return launch_description(ARGUMENTS, start)

@@ -8,8 +8,14 @@ from pathlib import Path
 from launch.actions import IncludeLaunchDescription
 from pydantic import NonNegativeFloat
 
-from marble_line.bags.playing import NAMESPACE, prepare_replay
-from marble_line.ros.launching import description, given, processes, scratch
+from marble_line.bags.replay_settings import NAMESPACE, prepare_replay
+from marble_line.ros.launching import (
+    NODE_ARGUMENTS,
+    launch_argument,
+    launch_description,
+    node_actions,
+    scratch,
+)
 
 ARGUMENTS = {
     "bag": (None, "A rosbag2 folder, or an .mcap or .db3 file"),
@@ -18,22 +24,23 @@ ARGUMENTS = {
     "rate": ("1", "Times real time; 0 is as fast as the classifier goes"),
     "rviz": ("false", "Open rviz2"),
     "namespace": ("", "Put `replay/` inside this ROS namespace"),
+    **NODE_ARGUMENTS,
 }
 
 
 def start(context):
-    bag, topic = given(context, "bag", Path), given(context, "topic", str) or ""
-    rate = given(context, "rate", NonNegativeFloat) or 0
-    config = prepare_replay(bag, topic, given(context, "model", Path), scratch())
+    bag, topic = launch_argument(context, "bag", Path), launch_argument(context, "topic", str) or ""
+    rate = launch_argument(context, "rate", NonNegativeFloat) or 0
+    config = prepare_replay(bag, topic, launch_argument(context, "model", Path), scratch())
     playing = {"bag": str(bag.absolute()), "topic": topic, "rate": str(rate)}
-    player = processes(context, ["player"], playing, "player")
+    player = node_actions(context, ["player"], playing, "player")
 
-    inside = f"{given(context, 'namespace', str) or ''}/{NAMESPACE}"
+    inside = f"{launch_argument(context, 'namespace', str) or ''}/{NAMESPACE}"
     context.launch_configurations["namespace"] = inside
-    listeners = processes(context, ["classifier", "view"], {"config": str(config)}, "classifier")
+    listeners = node_actions(context, ["classifier", "view"], {"config": str(config)}, "classifier")
     viewers = IncludeLaunchDescription(str(Path(__file__).with_name("view.launch.py")))
     return [viewers, *player, *listeners]  # a missing viewer must fail before any node starts
 
 
 def generate_launch_description():
-    return description(ARGUMENTS, start)
+    return launch_description(ARGUMENTS, start)

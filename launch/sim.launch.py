@@ -3,11 +3,17 @@
 from pathlib import Path
 from tempfile import mkdtemp
 
-from marble_line import graph
-from marble_line.ros.launching import description, given, processes
-from marble_line.settings import SHIPPED
-from marble_line.sim.prepare import Wishes, prepare
-from marble_line.sim.scenario import Scenario
+from marble_line.bringup import graph
+from marble_line.bringup.settings import SHIPPED
+from marble_line.ros.launching import (
+    NODE_ARGUMENTS,
+    launch_argument,
+    launch_description,
+    node_actions,
+)
+from marble_line.ros.parameters import shared_overrides
+from marble_line.sim.planning.scenario import Scenario
+from marble_line.sim.prepare import SimOptions, prepare
 
 ARGUMENTS = {
     "config": (str(SHIPPED), "The line's settings file"),
@@ -21,27 +27,29 @@ ARGUMENTS = {
     "out": ("", "Folder for the record and result.json; a new temporary one if empty"),
     "console": ("false", "Serve the operator's page"),
     "namespace": ("", "The line's ROS namespace"),
+    **NODE_ARGUMENTS,
 }
 
 
 def start(context):
-    scenario = given(context, "scenario", str)
-    wishes = Wishes(
-        out=given(context, "out", Path) or Path(mkdtemp(prefix="marble-line-")),
-        config=given(context, "config", Path),
-        images=given(context, "images", Path),
-        model=given(context, "model", Path),
+    scenario = launch_argument(context, "scenario", str)
+    options = SimOptions(
+        out=launch_argument(context, "out", Path) or Path(mkdtemp(prefix="marble-line-")),
+        config=launch_argument(context, "config", Path),
+        images=launch_argument(context, "images", Path),
+        model=launch_argument(context, "model", Path),
         scenario=Scenario.load(scenario) if scenario else Scenario(),
-        slabs=given(context, "slabs", int),
-        seed=given(context, "seed", int),
-        speed=given(context, "speed", float),
-        record=given(context, "record", Path),
-        console=given(context, "console", bool),
+        slabs=launch_argument(context, "slabs", int),
+        seed=launch_argument(context, "seed", int),
+        speed=launch_argument(context, "speed", float),
+        record=launch_argument(context, "record", Path),
+        console=launch_argument(context, "console", bool),
+        overrides=shared_overrides(launch_argument(context, "params_file", Path)),
     )
-    settings, plan = prepare(wishes)
-    print(*wishes.unreadable, f"The shift's record and result go to {plan.out}", sep="\n")
-    return processes(context, graph.nodes_of(settings, simulated=True), plan.parameters, "world")
+    settings, plan = prepare(options)
+    print(*options.unreadable, f"The shift's record and result go to {plan.out}", sep="\n")
+    return node_actions(context, graph.nodes_of(settings, simulated=True), plan.parameters, "world")
 
 
 def generate_launch_description():
-    return description(ARGUMENTS, start)
+    return launch_description(ARGUMENTS, start)

@@ -5,8 +5,8 @@ from pathlib import Path
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from marble_line.files import CONFIG
-from marble_line.ros.launching import description, given
+from marble_line.common.files import CONFIG
+from marble_line.ros.launching import NODE_ARGUMENTS, launch_argument, launch_description
 from marble_line.wire.fields import PACKAGE
 
 ARGUMENTS = {
@@ -14,10 +14,11 @@ ARGUMENTS = {
     "rviz": ("true", "Open rviz2"),
     "rqt": ("false", "Open rqt"),
     "urdf": (str(CONFIG / "gantry.urdf"), "The gantry to draw"),
+    "use_sim_time": NODE_ARGUMENTS["use_sim_time"],
 }
 
 
-def rviz(namespace, urdf):
+def rviz(namespace, urdf, clock):
     # Each line has a tree of frames to itself, apart from any real robot's.
     frames = [(f"/{topic}", f"{namespace}/view/{topic}") for topic in ("tf", "tf_static")]
     gantry = ParameterValue(urdf.read_text(encoding="utf-8"), value_type=str)
@@ -26,7 +27,7 @@ def rviz(namespace, urdf):
             package="robot_state_publisher",
             executable="robot_state_publisher",
             namespace=f"{namespace}/view",
-            parameters=[{"robot_description": gantry}],
+            parameters=[{"robot_description": gantry}, clock],
             remappings=frames,
         ),
         Node(
@@ -34,6 +35,7 @@ def rviz(namespace, urdf):
             executable="rviz2",
             namespace=namespace or "/",
             arguments=["-d", str(CONFIG / "line.rviz")],
+            parameters=[clock],
             remappings=frames,
         ),
     ]
@@ -45,11 +47,16 @@ def rqt(namespace):
 
 def start(context):
     namespace = "".join(
-        f"/{part}" for part in (given(context, "namespace", str) or "").split("/") if part
+        f"/{part}" for part in (launch_argument(context, "namespace", str) or "").split("/") if part
     )
-    viewers = rviz(namespace, given(context, "urdf", Path)) if given(context, "rviz", bool) else []
-    return viewers + (rqt(namespace) if given(context, "rqt", bool) else [])
+    clock = {"use_sim_time": launch_argument(context, "use_sim_time", bool)}
+    viewers = (
+        rviz(namespace, launch_argument(context, "urdf", Path), clock)
+        if launch_argument(context, "rviz", bool)
+        else []
+    )
+    return viewers + (rqt(namespace) if launch_argument(context, "rqt", bool) else [])
 
 
 def generate_launch_description():
-    return description(ARGUMENTS, start)
+    return launch_description(ARGUMENTS, start)

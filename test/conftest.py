@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,21 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 # A shell's background jobs ignore Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+#: `make quick` leaves out these files, the tests that use these fixtures, and any marked `slow`.
+SLOW_FILES = {
+    *("promise", "scenarios", "browser", "training_manager", "train", "model", "kernel_classifier"),
+    *("garbled_input", "mutants", "replay", "calibrator", "cracks", "finder", "frame_processor"),
+}
+SLOW_FIXTURES = {"real_data", "marble_line", "ros_domain", "synthetic_model", "bench"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        uses = set(getattr(item, "fixturenames", ()))
+        if item.path.stem.removeprefix("test_") in SLOW_FILES or uses & SLOW_FIXTURES:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
@@ -47,9 +63,9 @@ def observer(ros_domain):
     import rclpy
     from support.graphs import wait_until
 
-    from marble_line.ros.runtime import ros
+    from marble_line.ros.runtime import ros_context
 
-    with ros():
+    with ros_context():
         node = rclpy.create_node("observer")
         executor = rclpy.executors.SingleThreadedExecutor()
         executor.add_node(node)
@@ -64,7 +80,35 @@ def observer(ros_domain):
 @pytest.fixture(scope="session")
 def synthetic_model(tmp_path_factory):
     """The model that `sim` teaches itself."""
-    from marble_line.sim.prepare import Wishes, prepare
+    from marble_line.sim.prepare import SimOptions, prepare
 
-    settings, _ = prepare(Wishes(tmp_path_factory.mktemp("taught")))
+    settings, _ = prepare(SimOptions(tmp_path_factory.mktemp("taught")))
     return Path(settings.classifier.model)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    """The simulated world on the wall clock, for drivers to be wired to."""
+    from support.bench import Bench
+
+    with closing(Bench(tmp_path)) as bench:
+        yield bench
+
+
+@pytest.fixture
+def stack(bench, ros_domain):
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def build(bench, stack):
+    """Wire a back end to its emulator, and wait until it is ready."""
+    from support import rigs
+
+    return lambda name, **changes: rigs.build(name, bench, stack, **changes)
+
+
+@pytest.fixture
+def rig(request, build):
+    return build(request.param)

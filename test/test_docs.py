@@ -12,13 +12,14 @@ from markdown_it import MarkdownIt
 
 from marble_line import Recipe
 from marble_line.bags import metadata
+from marble_line.bringup.settings import Settings
 from marble_line.cli.main import app
-from marble_line.console import shelf
+from marble_line.console import model_store
 from marble_line.grading import model_file, recipe
 from marble_line.records import database, lamp_reference
-from marble_line.settings import Settings
-from marble_line.sim.scenario import Scenario
-from marble_line.vision import calibration, keypoints
+from marble_line.sim.planning.scenario import Scenario
+from marble_line.vision.camera import calibration
+from marble_line.vision.inspection import keypoints
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -95,7 +96,7 @@ def test_launch_arguments_make_targets_and_paths_exist(page):
     for file, *given in arguments_to("ros2 launch marble_line_ros", lines):
         source = ast.parse((ROOT / "launch" / file).read_text(encoding="utf-8"))
         (declared,) = (
-            {key.value for key in each.value.keys}
+            {key.value for key in each.value.keys if key} | {"params_file", "use_sim_time"}
             for each in source.body
             if ast.unparse(each).startswith("ARGUMENTS =")
         )
@@ -122,7 +123,7 @@ def test_each_stored_format_is_listed_with_its_version():
     assert {name: int(version) for name, version in listed.items()} == {
         "Model": model_file.VERSION,
         "Production record": database.FORMAT,
-        "Model's note": shelf.VERSION,
+        "Model's note": model_store.VERSION,
         "Calibration": calibration.VERSION,
         "Bag": metadata.FORMAT,
         "Recipe": recipe.VERSION,

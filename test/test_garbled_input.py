@@ -10,19 +10,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marble_line import Recipe
-from marble_line.bags.messages import LineBag
+from marble_line.bags.line_bag import LineBag
 from marble_line.bags.reader import Bag
 from marble_line.bags.slabs import slabs_in
-from marble_line.console.shelf import Shelf
-from marble_line.errors import MarbleLineError, UsageError
-from marble_line.files import CONFIG
-from marble_line.grading.dataset import load_dataset
-from marble_line.grading.folds import read_folds
-from marble_line.images import ImageError, decode_image, encode_image
+from marble_line.bringup.settings import Settings
+from marble_line.common.errors import MarbleLineError, UsageError
+from marble_line.common.files import CONFIG
+from marble_line.common.images import ImageError, decode_image, encode_image
+from marble_line.console.model_store import ModelStore
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.grading.data.fold_file import read_folds
 from marble_line.records.period import periods
-from marble_line.settings import Settings
-from marble_line.sim.scenario import Scenario
-from marble_line.vision.calibration import Calibration
+from marble_line.sim.planning.scenario import Scenario
+from marble_line.vision.camera.calibration import Calibration
 
 TEST = Path(__file__).parent
 SHIPPED = {
@@ -39,7 +39,7 @@ READERS = {
     "camera.json": Calibration.load,
     "folds.json": lambda path: read_folds(path, load_dataset(path.parent / "photos")),
     "bag/metadata.yaml": lambda path: Bag(path.parent).topics,
-    NOTE: lambda path: Shelf(path.parents[1]).notes(),
+    NOTE: lambda path: ModelStore(path.parents[1]).notes(),
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore:Python 3.14 will:DeprecationWarning")

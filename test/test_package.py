@@ -9,6 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from marble_line import __version__
+
 tomllib = pytest.importorskip("tomllib", reason="needs Python 3.11")
 
 ROOT = Path(__file__).parents[1]
@@ -54,5 +56,5 @@ def test_every_package_that_a_launch_file_or_a_layout_starts_is_declared():
 
 
 def test_the_version_is_one_and_in_the_changelog():
-    assert MANIFEST.findtext("version") == PROJECT["version"]
-    assert f"\n## {PROJECT['version']}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert MANIFEST.findtext("version") == __version__
+    assert f"\n## {__version__}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")

@@ -14,10 +14,10 @@ from typing import NoReturn
 import numpy as np
 
 from marble_line import Recipe
-from marble_line.files import write_whole
-from marble_line.grading import twins
-from marble_line.grading.dataset import load_dataset
-from marble_line.grading.measuring import measure
+from marble_line.common.files import write_atomically
+from marble_line.grading.data import near_duplicates
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.grading.data.feature_set import measure
 
 Folds = dict[str, dict[str, list[str]]]
 
@@ -60,15 +60,17 @@ def write_splits(data: Path, folds_p: Path) -> None:
     authors = official(folds_p)
     measured = measure(load_dataset(data / "ddom"), Recipe.load("sdh"))  # for its thumbnails
     samples = [slab.sample for slab in measured.slabs]
-    groups = twins.twin_groups(measured.slabs, twins.likeness(measured.slabs), measured.truth)
+    groups = near_duplicates.duplicate_groups(
+        measured.slabs, near_duplicates.pairwise_similarity(measured.slabs), measured.truth
+    )
     hourly = by_hour(np.array([sample.name for sample in samples]), groups)
 
     table = io.StringIO()
     rows = [(each.name, each.grade, group) for each, group in zip(samples, groups, strict=True)]
     csv.writer(table).writerows([("file", "grade", "group"), *rows])
-    write_whole(folder / "groups.csv", table.getvalue().encode())
-    write_whole(folder / "official.json", json.dumps(authors).encode())
-    write_whole(folder / "by-hour.json", json.dumps(hourly).encode())
+    write_atomically(folder / "groups.csv", table.getvalue().encode())
+    write_atomically(folder / "official.json", json.dumps(authors).encode())
+    write_atomically(folder / "by-hour.json", json.dumps(hourly).encode())
 
 
 if __name__ == "__main__":

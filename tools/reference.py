@@ -1,5 +1,6 @@
 """Writes the manual's pages that follow from the code: `make docs`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_json
 
+from marble_line.bringup.settings import Settings
 from marble_line.cli.main import app
-from marble_line.line.alarms import Trouble
-from marble_line.line.settings import Rule
-from marble_line.schema import leaves, limits, unit
-from marble_line.settings import Settings
+from marble_line.common.schema import leaves, unit
+from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.slab import ON_THE_BELT, TRANSITIONS, Stage
+from marble_line.line.settings import RoutingRule
 
 DOCS = Path(__file__).parents[1] / "docs"
 LONGEST_DEFAULT = 40
@@ -59,33 +61,51 @@ def table(*rows: tuple[object, ...]) -> str:
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]]) + "\n"
 
 
-def setting_row(name: str, value: object, field: FieldInfo) -> tuple[str, ...]:
+def setting_row(name: str, value: object, field: FieldInfo, limits: str) -> tuple[str, ...]:
     default = to_json(value).decode().strip('"')
     shown = f"`{default}`" if len(default) <= LONGEST_DEFAULT else f"{len(value)} items"
-    return f"`{name}`", shown if default else "", unit(field), limits(field), field.description
+    return f"`{name}`", shown if default else "", unit(field), limits, field.description
 
 
-def section(title: str, rows: list[tuple[str, object, FieldInfo]]) -> str:
+def section(title: str, rows: list[tuple[str, object, FieldInfo, str]]) -> str:
     heading = ("Setting", "Default", "Unit", "Values", "Meaning")
     return f"\n## {title}\n\n" + table(heading, *(setting_row(*row) for row in rows))
 
 
 def settings_page(settings: BaseModel) -> str:
     sections: dict[str, list] = {}
-    for name, value, field in leaves(settings):
+    for name, *declaration in leaves(settings):
         title, _, key = name.rpartition(".")
         if title:
-            sections.setdefault(title, []).append((key, value, field))
-    sections["routing: each rule"] = list(leaves(Rule()))
+            sections.setdefault(title, []).append((key, *declaration))
+    sections["routing: each rule"] = list(leaves(RoutingRule()))
     return SETTINGS + "".join(section(*each) for each in sections.items())
 
 
 def alarms_page() -> str:
     rows = [
         (each.code, f"`{each.name}`", each.severity.name.lower(), each.place, each.remedy)
-        for each in Trouble
+        for each in AlarmType
     ]
     return ALARMS + "\n" + table(("Code", "Name", "Effect", "Place", "Remedy"), *rows)
+
+
+def stage_diagram() -> str:
+    """The arrows of the diagram of a slab's stages. Clearing the belt is described beside it."""
+    arrows = [
+        f"  {before.name} --> {after.name}: {cause}"
+        for (before, after), cause in TRANSITIONS.items()
+        if not (before in ON_THE_BELT and after is Stage.FINISHED)
+    ]
+    return "\n".join(["stateDiagram-v2", "  [*] --> ENTERING", *arrows, "```"])
+
+
+def with_stage_diagram(page: Path) -> str:
+    return re.sub(
+        r"(?s)stateDiagram-v2\n  \[\*\] --> ENTERING.*?```",
+        stage_diagram(),
+        page.read_text("utf-8"),
+    )
 
 
 def commands_in(group: Any) -> Iterator[tuple[str, Any]]:
@@ -129,6 +149,7 @@ def pages() -> dict[Path, str]:
         DOCS / "settings.md": settings_page(Settings()),
         DOCS / "alarms.md": alarms_page(),
         DOCS / "commands.md": commands_page(),
+        DOCS / "architecture.md": with_stage_diagram(DOCS / "architecture.md"),
     }
 
 

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from marble_line.grading.model import Model
     from marble_line.grading.recipe import Recipe
 
+__version__ = "0.2.0"
 __all__ = ["Model", "Recipe"]
 
 

@@ -17,14 +17,14 @@ from support.bag_files import (
 )
 
 from marble_line.bags.export import export
-from marble_line.bags.messages import LineBag
+from marble_line.bags.line_bag import LineBag
 from marble_line.bags.reader import Bag
 from marble_line.bags.slabs import WINDOW, slabs_in
 from marble_line.bags.storage import BagError
-from marble_line.errors import UsageError
-from marble_line.grading.dataset import load_dataset
+from marble_line.common.errors import UsageError
+from marble_line.grading.data.dataset import load_dataset
 from marble_line.line.messages import ModelFile
-from marble_line.sim.stone import synthetic_slab
+from marble_line.sim.rendering.stone import synthetic_slab
 from marble_line.wire import cdr
 
 STONE = [synthetic_slab("extra", (64, 96), seed) for seed in range(3)]

@@ -26,10 +26,10 @@ from support.bag_files import (
 
 from marble_line.bags import writer
 from marble_line.bags.folder import BagFolder
-from marble_line.bags.messages import LineBag
+from marble_line.bags.line_bag import LineBag
 from marble_line.bags.reader import Bag
 from marble_line.bags.storage import BagError
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
 from marble_line.line.messages import ModelFile
 
 SMALL = {"file_size": 1e5, "budget": 3e5}
@@ -86,8 +86,8 @@ def test_a_write_cut_short_loses_no_slab_and_is_repaired(killed, tail):
     bag = Bag(killed)
     assert (ids(bag), bag.problems) == (names(0, 1, 2), [])
     with closing(BagFolder(killed)) as folder:
-        assert folder.take_stock() == [file]
-        assert folder.take_stock() == []
+        assert folder.scan_and_repair() == [file]
+        assert folder.scan_and_repair() == []
     assert counts_by_others(killed)["/slab/image"] == 3
 
 

@@ -13,14 +13,14 @@ from typer.testing import CliRunner
 
 from marble_line.bags.storage import BagError
 from marble_line.cli.main import app
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
+from marble_line.common.images import read_image
 from marble_line.grading.model import Model
-from marble_line.images import read_image
 from marble_line.line.messages import ModelFile
 from marble_line.sim.offline import OfflineLine
-from marble_line.sim.optics import Optics
-from marble_line.sim.prepare import Wishes, prepare
-from marble_line.sim.scenario import Scenario
+from marble_line.sim.planning.scenario import Scenario
+from marble_line.sim.prepare import SimOptions, prepare
+from marble_line.sim.rendering.optics import Optics
 
 WITHOUT_ROS = (
     "import sys; sys.modules.update(rclpy=None, marble_line_ros=None, cv_bridge=None); "
@@ -56,8 +56,8 @@ def doubter(synthetic_model):
 
 def test_a_hundred_slabs_are_a_hundred_pictures_and_grades_to_other_readers(tmp_path):
     scenario = Scenario(stone="plain")
-    wishes = Wishes(tmp_path, scenario=scenario, slabs=100, record=tmp_path / "bag")
-    assert_sound(played(OfflineLine(*prepare(wishes))))
+    options = SimOptions(tmp_path, scenario=scenario, slabs=100, record=tmp_path / "bag")
+    assert_sound(played(OfflineLine(*prepare(options))))
     topics = ("/slab/image", "/slab/grade")
     assert counts_by_others(tmp_path / "bag", *topics) == dict.fromkeys(topics, 100)
     with pytest.raises(UsageError, match="does not hold the model"):

@@ -9,22 +9,22 @@ import numpy as np
 
 from marble_line import Recipe
 from marble_line.cli.output import progress
-from marble_line.grading import twins
-from marble_line.grading.dataset import load_dataset
-from marble_line.grading.evaluation import cross_validate
-from marble_line.grading.measuring import measure
-from marble_line.grading.parallel import for_each
-from marble_line.grading.preparation import prepare
-from marble_line.grading.protocol import Protocol
-from marble_line.grading.tables import accuracy_text
-from marble_line.grading.training import learn
-from marble_line.images import find_images, read_image
-from marble_line.sim.stone import GRADES, synthetic_slab
+from marble_line.common.images import find_images, read_image
+from marble_line.common.parallel import parallel_map
+from marble_line.grading.data import near_duplicates
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.grading.data.feature_set import measure
+from marble_line.grading.evaluation.protocol import EvaluationProtocol
+from marble_line.grading.evaluation.tables import accuracy_text
+from marble_line.grading.preprocessing import prepare
+from marble_line.grading.training.cross_validation import cross_validate
+from marble_line.grading.training.train import fit_model
+from marble_line.sim.rendering.stone import GRADES, synthetic_slab
 
 DATA = Path(os.environ["MARBLE_LINE_DATA"])
 SAMPLES = load_dataset(DATA / "ddom")
 PROTOCOLS = {
-    name: Protocol.choose(SAMPLES, str(DATA / "ddom-splits" / f"{name}.json"), False, 1)
+    name: EvaluationProtocol.choose(SAMPLES, str(DATA / "ddom-splits" / f"{name}.json"), False, 1)
     for name in ("official", "by-hour")
 }
 
@@ -48,7 +48,9 @@ def accuracies(measured):
 def learning_curve(measured):
     """Each official fold learns from its own random few slabs of each grade."""
     truth, rng = measured.truth, np.random.default_rng(0)
-    groups = twins.twin_groups(measured.slabs, twins.likeness(measured.slabs), truth)
+    groups = near_duplicates.duplicate_groups(
+        measured.slabs, near_duplicates.pairwise_similarity(measured.slabs), truth
+    )
     for each in (5, 10, 20, 40, 80):
         folds = [
             (np.ravel([rng.choice(train[truth[train] == g], each, False) for g in range(3)]), test)
@@ -63,7 +65,7 @@ def whole_models(measured):
     models = {}
     for train, test in progress(PROTOCOLS["official"].folds(measured), "Training", 10):
         slabs = [measured.slabs[row] for row in train]
-        model = learn(replace(measured, slabs=slabs, features=measured.features[train]))
+        model = fit_model(replace(measured, slabs=slabs, features=measured.features[train]))
         models |= dict.fromkeys(test, model)
     rows = range(len(SAMPLES))
     plain = [models[row].judge(measured.features[row]) for row in rows]
@@ -82,7 +84,7 @@ def whole_models(measured):
         return plain[row] if same else models[row].grade(rgb[::-1, ::-1])
 
     for change in (turned, dimmed):
-        after = for_each(change, rows, change.__name__, progress)
+        after = parallel_map(change, rows, change.__name__, progress)
         pairs = list(zip(plain, after, strict=True))
         print(
             f"{change.__name__}: {shares(after)} from one grade to another:",
@@ -97,7 +99,9 @@ def whole_models(measured):
 def other_stone(model):
     for name in ("cracks-mcs", "cracks-mcs2"):
         paths = find_images(DATA / name / "images")
-        print(name, shares(for_each(lambda p: model.grade(read_image(p)), paths, name, progress)))
+        print(
+            name, shares(parallel_map(lambda p: model.grade(read_image(p)), paths, name, progress))
+        )
     slabs = (synthetic_slab(grade, (400, 700), seed) for grade in GRADES for seed in range(10))
     print("synthetic", shares(map(model.grade, slabs)))
 

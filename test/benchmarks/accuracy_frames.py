@@ -14,13 +14,13 @@ sys.path += [str(Path(__file__).parents[up]) for up in (1, 2)]
 from support.rig_photos import GROUNDS, overlap, phone_photo_of_a_piece, photograph
 
 from marble_line import Recipe
-from marble_line.grading.dataset import load_dataset
-from marble_line.grading.parallel import for_each, silently
-from marble_line.grading.training import train
+from marble_line.common.parallel import no_progress, parallel_map
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.grading.training.train import train
 from marble_line.records.match import query_of_photo
-from marble_line.vision.inspection import inspect_photo
-from marble_line.vision.keypoints import keypoints_of
-from marble_line.vision.likeness import distances, signature
+from marble_line.vision.inspection.inspector import inspect_photo
+from marble_line.vision.inspection.keypoints import keypoints_of
+from marble_line.vision.inspection.similarity import distances, signature
 from tools.segmentation.materials import ddom_tiles
 
 TILES = load_dataset(data() / "ddom")
@@ -28,7 +28,7 @@ ROUNDS = 2  # grounds that each tile is laid on
 
 
 def each(work, items):
-    return for_each(work, list(items), "", silently)
+    return parallel_map(work, list(items), "", no_progress)
 
 
 def on_a_ground(number, time):
@@ -99,7 +99,7 @@ def pieces():
     def rank(number, share):
         rng = np.random.default_rng([number, 9])
         query = query_of_photo(phone_photo_of_a_piece(TILES[number].read(), share, rng))
-        same = np.array([query.piece.agreeing(keypoints) for _, keypoints in stored])
+        same = np.array([query.piece.count_inliers(keypoints) for _, keypoints in stored])
         order = np.lexsort([distances(query.signature, signatures), -same])
         return list(order).index(number), np.count_nonzero(np.delete(same, number))
 

@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from marble_line import Recipe
-from marble_line.grading import metrics
-from marble_line.grading.protocol import Protocol
+from marble_line.grading.classifiers import metrics
+from marble_line.grading.evaluation.protocol import EvaluationProtocol
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import stone_jobs
@@ -22,7 +22,7 @@ if __name__ == "__main__":
     for name, job in JOBS.items():
         with tempfile.TemporaryDirectory() as folder:
             samples = stone_jobs.write_job(Path(folder), job)
-            protocol = Protocol.choose(samples, "5", False, 1)
+            protocol = EvaluationProtocol.choose(samples, "5", False, 1)
             for recipe in ("deep", "structure"):
                 result = protocol.evaluate(samples, Recipe.load(recipe))
                 balanced = metrics.balanced_accuracy(result.confusion)

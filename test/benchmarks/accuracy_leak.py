@@ -12,9 +12,9 @@ from sklearn.preprocessing import StandardScaler
 
 from marble_line import Recipe
 from marble_line.cli.output import progress
-from marble_line.grading.dataset import Sample
-from marble_line.grading.folds import given_folds
-from marble_line.grading.measuring import measure
+from marble_line.grading.data.dataset import Sample
+from marble_line.grading.data.feature_set import measure
+from marble_line.grading.data.fold_file import given_folds
 
 BLOCK = 16
 CYCLES = np.maximum.outer(np.abs(np.fft.fftfreq(BLOCK)), np.fft.rfftfreq(BLOCK))  # a pixel

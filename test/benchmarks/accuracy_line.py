@@ -11,18 +11,18 @@ from tempfile import TemporaryDirectory
 from harness import data
 
 from marble_line import Recipe
-from marble_line.grading.dataset import load_dataset
-from marble_line.grading.training import train
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.grading.training.train import train
 from marble_line.records.database import reading
 from marble_line.sim.offline import OfflineLine
-from marble_line.sim.prepare import Wishes, prepare
+from marble_line.sim.prepare import SimOptions, prepare
 
 
 def through_the_line(model, count, folder):
     """Each fed tile's scores, by its name. Prints how many got each status."""
     model.save(folder / "model.marble")
-    wishes = Wishes(folder, images=data() / "ddom", model=folder / "model.marble", slabs=count)
-    settings, plan = prepare(wishes)
+    options = SimOptions(folder, images=data() / "ddom", model=folder / "model.marble", slabs=count)
+    settings, plan = prepare(options)
     OfflineLine(settings, plan).run()
     with reading(folder / "record") as database:
         scores = dict(map(tuple, database.execute("SELECT id, scores FROM slabs")))

@@ -8,18 +8,18 @@ from harness import data, race, stone, threads
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from marble_line.bags.messages import LineBag
+from marble_line.bags.line_bag import LineBag
 from marble_line.bags.reader import Bag
 from marble_line.bags.regrade import regrade
 from marble_line.bags.slabs import slabs_in
 from marble_line.bags.writer import BagWriter
-from marble_line.grader import ModelGrader
-from marble_line.grading.dataset import load_dataset
+from marble_line.bringup.grader import ModelGrader
+from marble_line.bringup.settings import Settings
+from marble_line.common.images import encode_image
+from marble_line.grading.data.dataset import load_dataset
 from marble_line.grading.recipe import Recipe
-from marble_line.grading.training import train
-from marble_line.images import encode_image
+from marble_line.grading.training.train import train
 from marble_line.line.messages import SlabImage
-from marble_line.settings import Settings
 from marble_line.wire import cdr
 from marble_line.wire.fields import type_name
 from marble_line.wire.topics import ROUTES

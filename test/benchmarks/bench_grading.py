@@ -9,10 +9,10 @@ import numpy as np
 from harness import BINCOUNT, Row, bincount_histograms, data, race, stone, threads
 
 from marble_line import Model, Recipe
-from marble_line.grading.dataset import load_dataset
-from marble_line.grading.training import train
-from marble_line.images import write_image
-from marble_line.vision.inspection import inspect
+from marble_line.common.images import write_image
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.grading.training.train import train
+from marble_line.vision.inspection.inspector import inspect
 
 SIZE = (2000, 1333)
 METRES_PER_PIXEL = 0.0003

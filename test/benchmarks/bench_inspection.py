@@ -3,11 +3,11 @@
 import numpy as np
 from harness import BINCOUNT, bincount_histograms, race, stone, threads
 
-from marble_line.sim.optics import GREY_PATCH, Lying, Optics, render
-from marble_line.sim.stone import add_crack, synthetic_slab
-from marble_line.vision.capture import SlabCamera
-from marble_line.vision.inspection import inspect
-from marble_line.vision.likeness import distances, signature
+from marble_line.sim.rendering.optics import GREY_PATCH, Optics, SlabInView, render
+from marble_line.sim.rendering.stone import add_crack, synthetic_slab
+from marble_line.vision.acquisition.frame_processor import FrameProcessor
+from marble_line.vision.inspection.inspector import inspect
+from marble_line.vision.inspection.similarity import distances, signature
 
 SCALE = 0.0003
 
@@ -38,9 +38,9 @@ def rows():
         )
 
         slab = stone(1333, 2000)
-        lying = Lying(slab, 0.6, 0.4, skew=0.02)
+        lying = SlabInView(slab, 0.6, 0.4, skew=0.02)
         frame = render(Optics(), [lying], SCALE, np.random.default_rng(0))
-        camera = SlabCamera(None, GREY_PATCH)
+        camera = FrameProcessor(None, GREY_PATCH)
         yield race(
             "Cut out and measure a slab, 3000x2000 frame, two threads",
             lambda: camera.process(frame, SCALE, lying.thickness),

@@ -13,9 +13,9 @@ from harness import Row, data, race, seconds
 from support.graphs import Processes, wait_until
 from support.shifts import offline, played
 
-from marble_line.images import find_images
-from marble_line.settings import Settings
-from marble_line.sim.beside import prepare_line
+from marble_line.bringup.settings import Settings
+from marble_line.bringup.startup import prepare_line
+from marble_line.common.images import find_images
 
 TRANSPORT = [sys.executable, Path(__file__).with_name("transport.py")]
 IDLE = 10

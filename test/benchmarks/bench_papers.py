@@ -13,13 +13,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import scale
 
-from marble_line.grading.dataset import load_dataset
-from marble_line.grading.network import AdaptiveNetwork
-from marble_line.vision.blobs import find_blobs, reliefs
-from marble_line.vision.colour import SPACES
-from marble_line.vision.scale_space import SIGMAS, sharpen
-from marble_line.vision.sdh import sdh_features
-from marble_line.vision.wavelets import fit_to_pyramid, texture_statistics
+from marble_line.grading.classifiers.mlp import AdaptiveRateMLP
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.vision.features.blobs import find_blobs, reliefs
+from marble_line.vision.features.colour_spaces import SPACES
+from marble_line.vision.features.scale_space import SIGMAS, sharpened_image
+from marble_line.vision.features.sdh import sdh_features
+from marble_line.vision.features.wavelets import fit_to_pyramid, texture_statistics
 
 SMALL, ODD, SLAB, HUGE = (256, 256), (701, 997), (1333, 2000), (4000, 6000)
 
@@ -106,7 +106,10 @@ def both_kinds_of_blob(plane):
 def blob_rows():
     for size in SMALL, ODD, SLAB:
         plane = light(size)
-        for work, ours in ("Blob scale space", sharpen), ("Blobs measured", both_kinds_of_blob):
+        for work, ours in (
+            ("Blob scale space", sharpened_image),
+            ("Blobs measured", both_kinds_of_blob),
+        ):
             yield race(
                 named(work, size),
                 lambda plane=plane, ours=ours: ours(plane),
@@ -115,7 +118,7 @@ def blob_rows():
                 repeats=3,
             )
     plane = light(HUGE)
-    yield race(named("Blob scale space", HUGE), lambda: sharpen(plane), repeats=1)
+    yield race(named("Blob scale space", HUGE), lambda: sharpened_image(plane), repeats=1)
 
 
 def by_plenoptic(plane):
@@ -159,7 +162,7 @@ def network_row(folds_timed=15):
     peer.set_params(learning_rate_init=0.01, momentum=0, shuffle=False, alpha=0, random_state=0)
     row = race(
         "Leave-one-out, 75 slabs, 10 repeats",
-        lambda: leave_one_out(AdaptiveNetwork(goal=0)),
+        lambda: leave_one_out(AdaptiveRateMLP(goal=0)),
         "MLPClassifier",
         lambda: leave_one_out(peer),
         repeats=1,

@@ -12,16 +12,16 @@ import httpx
 import numpy as np
 from harness import race, stone
 from support.consoles import StillLine
-from support.records import GRADES, Clerk
+from support.records import GRADES, RecordBuilder
 from support.rig_photos import phone_photo_of_a_piece
 
+from marble_line.bringup.settings import Settings
+from marble_line.common.images import write_image
 from marble_line.console.server import Server
-from marble_line.images import write_image
 from marble_line.records.database import reading
 from marble_line.records.keypoint_index import keypoint_index
-from marble_line.settings import Settings
-from marble_line.vision.keypoints import keypoints_of
-from marble_line.vision.likeness import signature
+from marble_line.vision.inspection.keypoints import keypoints_of
+from marble_line.vision.inspection.similarity import signature
 
 SLABS = 100_000
 PACE = 25.0  # s a slab, which makes it 29 days
@@ -31,17 +31,17 @@ def fill(folder, face):
     """One slab in five is doubtful, and all of those are decided: the queue's worst case."""
     rng, start, typical = np.random.default_rng(0), time.time() - SLABS * PACE, signature(face)
     signatures = typical + rng.normal(0, 0.1, (SLABS, len(typical)))
-    with Clerk(folder, start) as clerk:
+    with RecordBuilder(folder, start) as builder:
         for number, grade in enumerate(rng.choice([*GRADES, ""], SLABS, p=[0.3, 0.3, 0.2, 0.2])):
             now = start + number * PACE
-            slab = clerk.stack(now, str(grade), signature=signatures[number])
+            slab = builder.stack(now, str(grade), signature=signatures[number])
             if not grade:
-                clerk.note(now, "review", slab.slab_id, GRADES[number % 3], "Q")
+                builder.note(now, "review", slab.slab_id, GRADES[number % 3], "Q")
             if number % 60 == 0:
-                clerk.note(now, "state", "HOLDING", "PALLET_NEEDED")
-                clerk.note(now + 20, "state", "EXECUTE")
+                builder.note(now, "state", "HOLDING", "PALLET_NEEDED")
+                builder.note(now + 20, "state", "EXECUTE")
             if number % 10_000 == 0:
-                clerk.flush()
+                builder.flush()
     index_all(folder, face)
     days = [time.strftime("%Y-%m-%d", time.localtime(stamp)) for stamp in (start, now)]
     return slab.slab_id, days

@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from marble_line.images import find_images, read_image
+from marble_line.common.images import find_images, read_image
 
 BINCOUNT = "NumPy bincount, 24 histograms"
 

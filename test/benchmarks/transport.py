@@ -9,7 +9,7 @@ from harness import seconds, stone
 
 from marble_line.line.messages import CommandResult, SlabGrade, SlabImage, StationStatus
 from marble_line.ros.convert import from_ros, ros_type, to_ros
-from marble_line.ros.runtime import ros
+from marble_line.ros.runtime import ros_context
 from marble_line.ros.topics import TOPICS
 
 COUNT = 30
@@ -58,9 +58,10 @@ def receive(node):
 
 def grade(node):
     """Stands where the camera and the conveyor do, beside a real classifier node."""
-    from marble_line.grader import ModelGrader
+    from marble_line.bringup.assembly import load_model
+    from marble_line.bringup.grader import ModelGrader
 
-    grader = ModelGrader.load(sys.argv[2])
+    grader = ModelGrader(load_model(sys.argv[2]))
     grades, statuses = listen(node, SlabGrade), listen(node, StationStatus)
     listen(node, CommandResult)
     outlet, slab = camera(node)
@@ -76,6 +77,6 @@ def grade(node):
     print(json.dumps(times))
 
 
-with ros():
+with ros_context():
     role = {"send": send, "receive": receive, "grade": grade}[sys.argv[1]]
     role(rclpy.create_node("camera" if role is send else "conveyor"))

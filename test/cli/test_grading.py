@@ -11,7 +11,7 @@ import pytest
 from support.stone_jobs import tone_job, write_job
 
 from marble_line.cli.main import main
-from marble_line.images import read_image, write_image
+from marble_line.common.images import read_image, write_image
 
 AWKWARD = "<b>[red]$x^$"
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from support.camera_scenes import CREAM, HARSH, REFERENCE_LAB, calibration_frames, frame_of
 
-from marble_line.images import read_image, write_image
-from marble_line.sim.optics import GREY_PATCH, Lying, Notch, Optics
-from marble_line.sim.stone import add_crack
-from marble_line.vision.calibration import Calibration
+from marble_line.common.images import read_image, write_image
+from marble_line.sim.rendering.optics import GREY_PATCH, Notch, Optics, SlabInView
+from marble_line.sim.rendering.stone import add_crack
+from marble_line.vision.camera.calibration import Calibration
 
 
 def test_inspect_reports_each_photo_and_carries_on_past_a_bad_file(marble_line, tmp_path):
-    lying = Lying(add_crack(CREAM, 1), 0.6, 0.4, 0, skew=0.1, chips=(Notch(0, 0.2, 0.005),))
+    lying = SlabInView(add_crack(CREAM, 1), 0.6, 0.4, 0, skew=0.1, chips=(Notch(0, 0.2, 0.005),))
     frame = frame_of(lying)
     write_image(tmp_path / "on belt.png", frame)
     write_image(tmp_path / "sound.jpg", CREAM)
@@ -66,7 +66,7 @@ def test_a_photo_that_does_not_fit_in_memory_is_named_and_the_batch_goes_on(tmp_
     write_image(tmp_path / "small.png", CREAM)
     with_little_room = (
         "import resource, numpy; from marble_line.cli.main import main;"
-        "from marble_line.vision.inspection import inspect_photo;"
+        "from marble_line.vision.inspection.inspector import inspect_photo;"
         "inspect_photo(numpy.full((400, 600, 3), 200, 'uint8'));"
         "used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize();"
         "resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20),) * 2); main()"

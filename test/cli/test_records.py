@@ -6,16 +6,16 @@ import time
 import numpy as np
 import pytest
 from support.camera_scenes import photographed_again, plain
-from support.records import GRADES, Clerk
+from support.records import GRADES, RecordBuilder
 from typer.testing import CliRunner
 
 from marble_line.cli.main import app
-from marble_line.errors import MarbleLineError, UsageError
-from marble_line.images import write_image
-from marble_line.line.slab import Place
+from marble_line.common.errors import MarbleLineError, UsageError
+from marble_line.common.images import write_image
+from marble_line.line.controller.slab import Place
 from marble_line.records.database import FORMAT
-from marble_line.sim.stone import synthetic_slab
-from marble_line.vision import likeness
+from marble_line.sim.rendering.stone import synthetic_slab
+from marble_line.vision.inspection import similarity
 
 FACES = [synthetic_slab(GRADES[number % 3], (120, 180), number) for number in range(24)]
 
@@ -33,19 +33,19 @@ def slabs(tmp_path, monkeypatch):
     """In `production`, the default record. The last was taken off the line."""
     monkeypatch.chdir(tmp_path)
     now = time.time()
-    with Clerk(tmp_path / "production", now) as clerk:
+    with RecordBuilder(tmp_path / "production", now) as builder:
         stacked = [
-            clerk.stack(
+            builder.stack(
                 now,
                 GRADES[number % 3],
-                signature=likeness.signature(face),
+                signature=similarity.signature(face),
                 picture=face,
                 place=Place.REMOVED if face is FACES[-1] else None,
                 model="abc123",
             )
             for number, face in enumerate(FACES)
         ]
-        clerk.note(now, "review", stacked[0].slab_id, "=low", "<i>Q</i>")
+        builder.note(now, "review", stacked[0].slab_id, "=low", "<i>Q</i>")
     return stacked
 
 
@@ -105,7 +105,7 @@ def test_a_folder_is_ranked_though_nothing_is_close_and_a_file_is_broken(tmp_pat
 
 
 def test_a_real_tile_is_found_in_its_folder(real_data, tmp_path):
-    from marble_line.images import find_images, read_image
+    from marble_line.common.images import find_images, read_image
 
     tile = find_images(real_data / "ddom" / "B")[40]
     again = photographed_again(read_image(tile), np.random.default_rng(0))
@@ -115,7 +115,7 @@ def test_a_real_tile_is_found_in_its_folder(real_data, tmp_path):
 
 
 def test_the_record_holds_signatures_of_one_version():
-    assert (FORMAT, likeness.VERSION) == (1, 1), "a new signature needs a new format of record"
+    assert (FORMAT, similarity.VERSION) == (1, 1), "a new signature needs a new format of record"
 
 
 def test_todays_report_is_printed_and_written(slabs, tmp_path):

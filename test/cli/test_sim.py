@@ -7,11 +7,11 @@ import pytest
 from support.rig_photos import photograph
 from support.shifts import assert_sound, offline, played, query, step_until, take_over
 
+from marble_line.common.images import read_image, write_image
 from marble_line.grading.model import Model
-from marble_line.images import read_image, write_image
 from marble_line.sim.offline import OfflineLine
-from marble_line.sim.prepare import Wishes, prepare
-from marble_line.sim.stone import synthetic_slab
+from marble_line.sim.prepare import SimOptions, prepare
+from marble_line.sim.rendering.stone import synthetic_slab
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +49,8 @@ def test_whole_frames_are_given_to_the_line_as_they_are(tmp_path, synthetic_mode
         frame, _ = photograph(tile, "green belt", rng, barrel=0.1, turn=rng.uniform(-2, 2))
         frame = frame[:, :650] if number == 5 else np.rot90(frame, number % 2)
         write_image(tmp_path / "frames" / f"{number}.png", frame)
-    wishes = Wishes(tmp_path, images=tmp_path / "frames", model=synthetic_model, slabs=6)
-    line = OfflineLine(*prepare(wishes))
+    options = SimOptions(tmp_path, images=tmp_path / "frames", model=synthetic_model, slabs=6)
+    line = OfflineLine(*prepare(options))
     assert_sound(played(line))
     sizes = query(tmp_path, "SELECT length, width FROM slabs WHERE image NOT NULL")
     assert np.array(sizes) == pytest.approx(np.array([(0.6, 0.4)] * 5), abs=0.01)
@@ -61,15 +61,15 @@ def test_whole_frames_are_given_to_the_line_as_they_are(tmp_path, synthetic_mode
 def test_an_unreadable_photo_is_named_and_the_rest_are_fed(photos, tmp_path, synthetic_model):
     shutil.copytree(photos, tmp_path / "photos")
     (tmp_path / "photos" / "no" / "0.png").write_bytes(b"")
-    wishes = Wishes(tmp_path, images=tmp_path / "photos", model=synthetic_model, slabs=20)
-    _, plan = prepare(wishes)
+    options = SimOptions(tmp_path, images=tmp_path / "photos", model=synthetic_model, slabs=20)
+    _, plan = prepare(options)
     assert len(plan.photos) == 19
-    assert ["0.png" in problem for problem in wishes.unreadable] == [True]
+    assert ["0.png" in problem for problem in options.unreadable] == [True]
 
 
 def test_a_new_model_takes_over_between_two_slabs(photos, tmp_path, synthetic_model):
-    other, _ = prepare(Wishes(tmp_path / "other", images=photos))
-    line = OfflineLine(*prepare(Wishes(tmp_path, model=synthetic_model, slabs=6)))
+    other, _ = prepare(SimOptions(tmp_path / "other", images=photos))
+    line = OfflineLine(*prepare(SimOptions(tmp_path, model=synthetic_model, slabs=6)))
     step_until(line, lambda: line.shift.line.finished)
     assert take_over(line)("use_model", "", other.classifier.model).success
     step_until(line, lambda: line.shift.world.fed == 6 and line.shift.line.slabs[-1].destination)

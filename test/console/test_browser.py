@@ -13,8 +13,8 @@ from support.graphs import needs_ros, wait_until
 from support.shifts import planned, query
 
 from marble_line.grading.model import Model
-from marble_line.sim.prepare import Wishes, prepare
-from marble_line.sim.scenario import Scenario
+from marble_line.sim.planning.scenario import Scenario
+from marble_line.sim.prepare import SimOptions, prepare
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -85,7 +85,7 @@ def test_a_full_pallet_is_swapped_and_its_manifest_read(page, tmp_path):
         page.locator("[name=first]").fill("2020-01-01")
         page.locator("[name=last]").fill("2020-01-02")
         tap(page, "Show")
-        expect(page.locator(".sheet")).to_contain_text("No slab left the line in this period")
+        expect(page.locator(".document")).to_contain_text("No slab left the line in this period")
 
 
 def test_a_jam_is_cleared(page, tmp_path):
@@ -147,7 +147,9 @@ def test_the_page_works_behind_a_password(browser, tmp_path, monkeypatch):
 
 def test_a_slab_is_reviewed_taught_traced_and_matched(page, tmp_path, synthetic_model):
     doubt_all = Scenario(settings=ONE_SIZE | {"routing": [{"pallet": "review"}]})
-    floor = Floor(*prepare(Wishes(tmp_path, model=synthetic_model, scenario=doubt_all, slabs=4)))
+    floor = Floor(
+        *prepare(SimOptions(tmp_path, model=synthetic_model, scenario=doubt_all, slabs=4))
+    )
     first = Model.load(synthetic_model).digest
     with floor.serving() as address:
         page.goto(address)

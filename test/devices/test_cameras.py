@@ -1,12 +1,15 @@
+import socket
+import subprocess
+import sys
 import time
 
 import numpy as np
 import pytest
 from support.bench import problem, until
 
-from marble_line.devices.factory import open_device
-from marble_line.devices.settings import Devices
-from marble_line.devices.stream import Stream
+from marble_line.devices.drivers import open_device
+from marble_line.devices.frame_grabber import FrameGrabber
+from marble_line.devices.settings import DeviceSettings
 
 
 @pytest.mark.parametrize(("error", "word"), [(3.0, "future"), (-3.0, "past")])
@@ -58,21 +61,40 @@ def test_the_camera_info_beside_the_image_gives_the_lens(build):
 )
 def test_a_rectified_image_is_not_straightened_twice(settings, topic):
     pytest.importorskip("rclpy")
-    from marble_line.ros.backends.camera import _info_topic
+    from marble_line.ros.backends.cameras.ros import _info_topic
 
-    assert _info_topic(Devices(camera=settings).camera) == topic
+    assert _info_topic(DeviceSettings(camera=settings).camera) == topic
 
 
 def test_a_video_file_is_not_taken_for_a_camera(tmp_path):
     (tmp_path / "belt.avi").touch()
     section = {"backend": "opencv", "source": str(tmp_path / "belt.avi")}
-    assert "is a recording" in problem(open_device("camera", Devices(camera=section)).capture)
+    assert "is a recording" in problem(open_device(DeviceSettings(camera=section).camera).capture)
 
 
 def test_a_stream_that_missed_a_trigger_does_not_flow_on_the_strength_of_an_old_frame(monkeypatch):
-    stream = Stream(timeout=0.05)
+    stream = FrameGrabber(timeout=0.05)
     monkeypatch.setattr(time, "monotonic", lambda: 10.0)  # so that the frame stays recent
     stream.offer(9.9, lambda: "old")
     assert stream.flows()
     assert stream.take(10.0) is None
     assert not stream.flows()
+
+
+@pytest.mark.slow
+def test_a_stream_that_is_down_adds_nothing_to_the_log():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        source = f"rtsp://127.0.0.1:{closed.getsockname()[1]}/live"
+        program = f"""if True:
+            from marble_line.devices import drivers, protocols, settings
+            section = settings.CameraSettings(backend="opencv", source="{source}")
+            camera = drivers.open_device(section)
+            try:
+                camera.check()
+            except protocols.DeviceError:
+                print("reported")
+            camera.close()
+        """
+        done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("reported\n", "")

@@ -18,7 +18,7 @@ WORK = {
 
 @pytest.mark.parametrize("name", [*WIRED, "ros-sensors", "ros-camera", "trajectory"])
 def test_each_mishap_is_an_error_from_which_the_driver_recovers(build, name, monkeypatch):
-    monkeypatch.setattr("marble_line.devices.opencv.OPEN_TIME", 1.5)
+    monkeypatch.setattr("marble_line.devices.cameras.opencv.OPEN_TIME", 1.5)
     rig, work = build(name), WORK[(WIRED | OVER_ROS)[name][0]]
     for mishap in ("silent", "garbled", "unplugged"):
         rig.port.mishap = mishap
@@ -43,7 +43,7 @@ def test_split_replies_are_put_together(build, name):
 def test_opening_and_closing_a_driver_touches_nothing(build, name):
     rig = build(name, wait=False)
     heard = []
-    rig.emulator.hear = lambda: heard.append(rig.emulator.input)
+    rig.emulator.receive = lambda: heard.append(rig.emulator.input)
     rig.device.close()
     start = rig.world.now
     until(lambda: rig.world.now > start + 0.03)
@@ -67,14 +67,14 @@ def test_a_late_read_is_not_taken_for_the_next_slab(build, name):
     until(lambda: not rig.emulator.output)
     start = rig.world.now
     until(lambda: rig.world.now > start + 0.05)
-    hear = rig.emulator.hear
+    hear = rig.emulator.receive
 
     def finish_the_old_line():
         rig.emulator.output += b"2 B\r"
-        rig.emulator.hear = hear
+        rig.emulator.receive = hear
         hear()
 
-    rig.emulator.hear = finish_the_old_line
+    rig.emulator.receive = finish_the_old_line
     assert rig.device.read() == ()
 
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from support.bench import problem
 from support.modbus_emulators import with_crc
 
-from marble_line.devices.gcode import parse_report
-from marble_line.devices.link import MAX_LINE, Lines
+from marble_line.devices.printers.zpl import label_format, parse_status
 from marble_line.devices.protocols import DeviceError, Label
+from marble_line.devices.robots.gcode import parse_report
 from marble_line.devices.settings import DriveSettings, PrinterSettings
-from marble_line.devices.zpl import label_format, parse_status
+from marble_line.devices.text_link import MAX_LINE, LineBuffer
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 printable = st.characters(min_codepoint=32, max_codepoint=126)
@@ -41,7 +41,7 @@ def damaged(text):
     st.integers(1, 20),
 )
 def test_lines_survive_any_splitting(texts, end, size):
-    stream, lines = "".join(text + end for text in texts).encode(), Lines()
+    stream, lines = "".join(text + end for text in texts).encode(), LineBuffer()
     for at in range(0, len(stream), size):
         lines.feed(stream[at : at + size])
     assert list(lines.complete) == texts
@@ -49,7 +49,7 @@ def test_lines_survive_any_splitting(texts, end, size):
 
 def test_an_endless_line_is_refused():
     with pytest.raises(OSError, match="line ends"):
-        Lines().feed(b"x" * (MAX_LINE + 1))
+        LineBuffer().feed(b"x" * (MAX_LINE + 1))
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_modbus_reply_is_believed_only_if_it_answers_the_question(bench, wire)
     from support.modbus_emulators import Unit
 
     port = bench.connect(Unit(bench, wire), wire)
-    bus = modbus.Modbus(
+    bus = modbus.ModbusClient(
         "drive", DriveSettings(backend="abb", address=port.address, parity="none", timeout=0.05)
     )
 

@@ -12,11 +12,11 @@ import zxingcpp
 from support.bench import problem, until
 from support.rigs import JOB, PICK, follow, show_files
 
-from marble_line.devices.factory import open_device
+from marble_line.devices.drivers import open_device
+from marble_line.devices.printers.zpl import label_format
 from marble_line.devices.protocols import Label, Progress
-from marble_line.devices.settings import Devices, PrinterSettings
-from marble_line.devices.zpl import label_format
-from marble_line.line.labeler import label_for
+from marble_line.devices.settings import DeviceSettings, PrinterSettings
+from marble_line.line.labels import label_for
 
 
 def program(name, *arguments, **options):
@@ -103,7 +103,7 @@ def basler(monkeypatch):
 
     def open_camera(serial_number="0815-0000"):
         section = {"backend": "basler", "serial_number": serial_number, "timeout": 0.5}
-        opened.append(open_device("camera", Devices(camera=section)))
+        opened.append(open_device(DeviceSettings(camera=section).camera))
         return opened[-1]
 
     yield open_camera

@@ -1,6 +1,6 @@
 from support.bench import problem
 
-from marble_line.devices import zpl
+from marble_line.devices.printers import zpl
 from marble_line.devices.protocols import Label
 
 

@@ -3,19 +3,19 @@ import sys
 import pytest
 from support.example_robot import EXAMPLE
 
-from marble_line import schema
-from marble_line.devices import fit
-from marble_line.devices.factory import open_device
-from marble_line.devices.settings import Devices
-from marble_line.errors import UsageError
-from marble_line.settings import Settings
+from marble_line.bringup import device_limits
+from marble_line.bringup.settings import Settings
+from marble_line.common import schema
+from marble_line.common.errors import UsageError
+from marble_line.devices.drivers import open_device
+from marble_line.devices.settings import DeviceSettings
 
 SERIAL = {"address": "/dev/serial/by-id/not-there"}
 
 
 def test_registers_may_be_hex_or_decimal(tmp_path):
     (tmp_path / "d.yaml").write_text("sensors: {eye_inputs: [0x20, 33], safe_input: 0X2a}")
-    sensors = schema.load(Devices, tmp_path / "d.yaml").sensors
+    sensors = schema.load(DeviceSettings, tmp_path / "d.yaml").sensors
     assert (sensors.eye_inputs, sensors.safe_input) == ((32, 33), 42)
 
 
@@ -37,7 +37,7 @@ def test_registers_may_be_hex_or_decimal(tmp_path):
 )
 def test_a_wrong_setting_is_named(devices, message):
     with pytest.raises(UsageError, match=message):
-        schema.validate(Devices, devices, "line.yaml")
+        schema.validate(DeviceSettings, devices, "line.yaml")
 
 
 @pytest.mark.parametrize(
@@ -51,13 +51,16 @@ def test_a_wrong_setting_is_named(devices, message):
 def test_a_missing_library_is_named_with_its_install_command(
     monkeypatch, kind, section, library, packages
 ):
-    drivers = [f"marble_line.devices.{name}" for name in ("abb", "drive", "modbus", "basler")]
+    drivers = [
+        f"marble_line.devices.{name}"
+        for name in ("drives.abb", "modbus_drive", "modbus", "cameras.basler")
+    ]
     for name in list(sys.modules):
         if name in drivers or name.startswith(f"{library}."):
             monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(UsageError, match=f"pip install {packages}$"):
-        open_device(kind, Devices(**{kind: section}))
+        open_device(getattr(DeviceSettings(**{kind: section}), kind))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +76,9 @@ def test_a_missing_library_is_named_with_its_install_command(
 )
 def test_devices_that_do_not_fit_the_line(devices, fix):
     settings = Settings(devices=devices)
-    assert [fix in each for each in fit.problems(settings, settings.devices)] == [True] * bool(fix)
+    assert [fix in each for each in device_limits.problems(settings, settings.devices)] == [
+        True
+    ] * bool(fix)
 
 
 def test_the_example_line_is_workable():

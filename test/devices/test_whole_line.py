@@ -8,11 +8,11 @@ from support.example_robot import EXAMPLE, start_robot
 from support.graphs import Processes, needs_ros
 from support.rigs import wire_up
 
-from marble_line.assembly import stations_of
+from marble_line.bringup.assembly import stations_of
+from marble_line.line.controller.packml import PRODUCING
 from marble_line.line.messages import Command, CommandResult, LineState, Reply, SlabGrade
-from marble_line.line.packml import PRODUCING
-from marble_line.sim.mirror import Mirror
-from marble_line.sim.stock import PLAIN_SCALE
+from marble_line.sim.world.real_devices import RealDeviceMirror
+from marble_line.sim.world.supply import PLAIN_SCALE
 
 pytestmark = needs_ros
 
@@ -72,7 +72,7 @@ class Factory:
         self.processes.start_together("stations", others)
         self._operate = observer.create_client(Operate, OPERATE)
         observer.create_timer(0.05, self._pass_on_requests)
-        self.listen(bench.shift.hear, LineState, SlabGrade)
+        self.listen(bench.shift.receive, LineState, SlabGrade)
 
     def listen(self, hear, *kinds):
         from marble_line.ros import convert
@@ -106,7 +106,7 @@ class Factory:
             call = self._operate.call_async(
                 convert.to_ros(request, self._operate.srv_type.Request())
             )
-            hear = self.bench.shift.operator.hear
+            hear = self.bench.shift.operator.receive
             call.add_done_callback(lambda _: hear(request, convert.from_ros(Reply, call.result())))
 
 
@@ -130,7 +130,9 @@ def test_a_shift_with_the_example_robot_and_its_troubles(tmp_path, observer, sta
     sections = {"robot": {"backend": "action"}, "printer": {"backend": "none"}}
     factory = Factory(tmp_path, observer, stack, 4, ["modbus-rtu", "abb", "opencv"], 4, **sections)
     bench, processes, alarms = factory.bench, factory.processes, set()
-    factory.listen(Mirror(bench.world).hear, Command, CommandResult)  # the example only pretends
+    factory.listen(
+        RealDeviceMirror(bench.world).receive, Command, CommandResult
+    )  # the example only pretends
     factory.listen(lambda line: alarms.update(each.text for each in line.alarms), LineState)
 
     def alarmed(words):

@@ -12,11 +12,11 @@ from support.stone_jobs import pattern_job, scaled, write_job
 from support.tiny_resnet import tiny_resnet
 
 from marble_line import Model, Recipe
-from marble_line.grading.model_file import ModelError
-from marble_line.grading.recall import measure_more
-from marble_line.grading.training import learn, train
-from marble_line.sim.optics import Lying, Optics, render
-from marble_line.sim.stone import synthetic_slab
+from marble_line.common.errors import ModelError
+from marble_line.grading.training.incremental import extend_feature_set
+from marble_line.grading.training.train import fit_model, train
+from marble_line.sim.rendering.optics import Optics, SlabInView, render
+from marble_line.sim.rendering.stone import synthetic_slab
 
 SLAB = scaled(synthetic_slab("low", (200, 300), 5), 0.95)
 
@@ -44,7 +44,9 @@ def test_pose_lamp_and_belt_do_not_change_the_grade(model):
     assert result.grade == "low"
     assert model.grade(np.rot90(SLAB)) == model.grade(SLAB[::-1, ::-1]) == result
     assert model.grade(scaled(SLAB, 0.8)).grade == "low"
-    frame = render(Optics(), [Lying(SLAB, 0.6, 0.4, skew=0.05)], 0.002, np.random.default_rng(0))
+    frame = render(
+        Optics(), [SlabInView(SLAB, 0.6, 0.4, skew=0.05)], 0.002, np.random.default_rng(0)
+    )
     assert model.grade(frame).grade == "low"
 
 
@@ -140,14 +142,14 @@ def test_a_newer_file_is_refused(model):
 
 
 def test_a_pickle_is_never_loaded(model):
-    np.save(pickled := io.BytesIO(), model.grader.reduction.mean.astype(object))
+    np.save(pickled := io.BytesIO(), model.pipeline.reduction.mean.astype(object))
     with pytest.raises(ModelError, match="damaged"):
         Model.from_bytes(rewritten(model, "grader/mean.npy", lambda _: pickled.getvalue()))
 
 
 def test_more_can_be_taught_without_the_first_photos(model, samples, tmp_path):
     more = write_job(tmp_path, pattern_job(1, seed=2))
-    taught = learn(measure_more(Model.from_bytes(model.to_bytes()), more))
+    taught = fit_model(extend_feature_set(Model.from_bytes(model.to_bytes()), more))
     assert len(taught.card.taught) == len({sample.name for sample in samples + more})
     assert taught.was_taught(samples[5].read())
     assert taught.was_taught(more[0].read())
@@ -160,7 +162,7 @@ def test_nothing_is_compiled_or_imported_after_warm_up(model, tmp_path):
 import sys
 from numba.core import event
 from marble_line import Model
-from marble_line.sim.stone import synthetic_slab
+from marble_line.sim.rendering.stone import synthetic_slab
 model, slab = Model.load(sys.argv[1]), synthetic_slab("low", (301, 203), 0)
 slab.flags.writeable = False
 model.warm_up()

@@ -4,9 +4,9 @@ from safetensors.numpy import save_file
 from support.tiny_resnet import tiny_resnet
 
 from marble_line import Recipe
-from marble_line.errors import MarbleLineError, UsageError
+from marble_line.common.errors import MarbleLineError, UsageError
 from marble_line.grading import pretrained
-from marble_line.sim.stone import synthetic_slab
+from marble_line.sim.rendering.stone import synthetic_slab
 
 
 @pytest.mark.parametrize("name", ["sdh", "sdh-scales", "blobs", "wavelets", "structure", "deep"])

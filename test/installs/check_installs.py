@@ -20,7 +20,7 @@ UV = find_uv_bin()
 
 #: The oldest release of each library that we allow, among those with a wheel.
 OLDEST = "--resolution lowest-direct --only-binary :all: -r requirements.txt pytest==7.4.4"
-TESTING = "httpx hypothesis mcap-ros2-support pymodbus pyserial pytest-timeout"
+TESTING = "httpx hypothesis mcap-ros2-support pymodbus pyserial pytest-timeout pytest-xdist"
 COLCON = "colcon-bash colcon-library-path colcon-recursive-crawl colcon-ros setuptools"
 JAZZY = (
     "'ros-jazzy-rclpy[fastrtps]' cv-bridge ros-jazzy-{action,diagnostic,sensor}-msgs "
@@ -121,6 +121,29 @@ def test_the_systems_python_can_load_what_launch_files_need(jazzy, tmp_path):
 
 def test_every_test_passes_on_jazzy_with_the_oldest_libraries(jazzy):
     folder, setup = jazzy
-    report = shell(f"{setup} python -m pytest -q", folder / "src/marble-line")
+    report = shell(f"{setup} python -m pytest -q -n auto", folder / "src/marble-line")
     print(report)
     assert "ROS 2 is not installed" not in report
+
+
+def test_colcon_test_runs_the_tests_and_knows_the_launch_tests(jazzy):
+    folder, setup = jazzy
+    listed = shell(f"{setup} ctest -N --test-dir build/marble_line_ros", folder)
+    assert {"launch", "line", "ros", "vision"} <= set(re.findall(r"Test +#\d+: (\w+)", listed))
+    shell(f"{setup} python -m colcon test --ctest-args -R '^line$'", folder)
+    assert re.search(
+        r"[1-9]\d+ tests, 0 errors, 0 failures", shell(f"{setup} colcon test-result", folder)
+    )
+
+
+def test_a_robots_computer_builds_the_interfaces_without_our_libraries(tmp_path):
+    setup = venv(tmp_path, "3.12") + "export {AMENT,CMAKE}_PREFIX_PATH=$VIRTUAL_ENV\n"
+    script = f"""
+        git clone {ROOT} src/marble-line
+        {UV} pip install {COLCON} {JAZZY}
+        MARBLE_LINE_INTERFACES_ONLY=1 python -m colcon build
+        . install/setup.bash
+        python -c "from marble_line_ros.action import PlaceSlab; print(PlaceSlab.Result.PLACED)"
+        python -c "from importlib.util import find_spec as f; print(f('marble_line'), f('numba'))"
+    """
+    assert shell(setup + script, tmp_path).splitlines()[-1] == "None None"

@@ -7,7 +7,7 @@ from support.topics import inlet
 
 from marble_line.line.messages import SlabGrade
 from marble_line.sim.offline import OfflineLine
-from marble_line.sim.prepare import Wishes, prepare
+from marble_line.sim.prepare import SimOptions, prepare
 
 
 @launch_pytest.fixture
@@ -28,8 +28,8 @@ def test_a_launched_shift_is_recorded_from_its_first_slab_to_its_last(tmp_path, 
 
 @launch_pytest.fixture
 def replay(ros_domain, tmp_path, exits, synthetic_model):
-    wishes = Wishes(tmp_path, model=synthetic_model, slabs=3, record=tmp_path / "bag")
-    OfflineLine(*prepare(wishes)).run()
+    options = SimOptions(tmp_path, model=synthetic_model, slabs=3, record=tmp_path / "bag")
+    OfflineLine(*prepare(options)).run()
     return including("replay.launch.py", exits, {"bag": tmp_path / "bag", "rate": 10})
 
 

@@ -8,7 +8,7 @@ import pytest
 from support.launches import including, launch_pytest
 from support.shifts import assert_sound, query
 
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
 
 
 @launch_pytest.fixture
@@ -56,3 +56,24 @@ def test_a_misspelt_node_is_not_started_on_both_machines():
     start = runpy.run_path(str(Path(__file__).parents[2] / "launch/line.launch.py"))["start"]
     with pytest.raises(UsageError, match="did you mean 'classifier'"):
         start(context)
+
+
+@launch_pytest.fixture
+def shift_with_parameters(ros_domain, tmp_path, exits):
+    (tmp_path / "plain.yaml").write_text("stone: plain")
+    (tmp_path / "params.yaml").write_text(
+        "/**: {ros__parameters: {devices: {printer: {backend: none}}}}\n"
+        "conveyor: {ros__parameters: {pallets.max_count: 1}}\n"
+    )
+    files = {"scenario": tmp_path / "plain.yaml", "params_file": tmp_path / "params.yaml"}
+    given = {"slabs": 5, "speed": 0, "out": tmp_path, "use_sim_time": "true", **files}
+    return including("sim.launch.py", exits, given)
+
+
+@pytest.mark.launch(fixture=shift_with_parameters)
+def test_a_parameter_file_reaches_the_graph_and_single_nodes(tmp_path, exits):
+    exits.wait_for("world")
+    yield
+    assert_sound(json.loads(Path(tmp_path, "result.json").read_text()))
+    assert query(tmp_path, "SELECT count(*), max(count) FROM pallets") == [(5, 1)]
+    assert "labeler" not in exits.codes

@@ -14,7 +14,7 @@ from support.topics import inlet, outlet
 
 from marble_line.line.messages import SlabGrade, SlabImage
 from marble_line.sim.offline import OfflineLine
-from marble_line.sim.prepare import Wishes, prepare
+from marble_line.sim.prepare import SimOptions, prepare
 
 
 def ros2_bag(*arguments):
@@ -26,7 +26,7 @@ def test_our_bag_plays_to_a_classifier_and_what_they_record_of_that_replays(
     observer, tmp_path, synthetic_model, marble_line, storage
 ):
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
-    settings, plan = prepare(Wishes(tmp_path, model=synthetic_model, slabs=3, record=ours))
+    settings, plan = prepare(SimOptions(tmp_path, model=synthetic_model, slabs=3, record=ours))
     OfflineLine(settings, plan).run()
     info, _ = ros2_bag("info", ours).communicate()
     assert b"/slab/image | Type: marble_line_ros/msg/SlabImage | Count: 3 " in info

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif("DISPLAY" not in os.environ, reason="the viewers
 from support.graphs import Processes
 from support.shifts import planned
 
-from marble_line.assembly import STATIONS
+from marble_line.bringup.assembly import STATIONS
 
 
 @launch_pytest.fixture

@@ -22,10 +22,12 @@ LARGE_FORMAT = {"slabs": {"formats": [{"length": 0.6, "width": 0.4}]}}
 RULES = {
     "settings": {"routing": [{"grade": "low", "size": "30x30", "pallet": "small"}], **ONE_FORMAT}
 }
-FLOW, ROUTING, PALLETS = "line/flow.py", "line/routing.py", "line/pallets.py"
-WRITER, GANTRY = "records/writer.py", "devices/gantry.py"
-SCAN = 'slab.scanned or slab.decision.pallet == REVIEW or "scanner" not in self._crew.stations'
+SEQUENCER, ROUTING = "line/controller/sequencer.py", "line/controller/routing.py"
+PALLETS, GANTRY = "line/controller/pallets.py", "devices/gantry.py"
+WRITER, PICTURES = "records/writer.py", "records/picture_writer.py"
+SCAN = "slab.stage is Stage.LABELLED and self._needs_scan(slab)"
 COMPARISON = "if not problem and [code.strip() for code in result.barcodes] != [slab.label]:"
+CLOCK_STEP = striking("clock_step")
 NOT_READ = "the scanner did not read"
 
 # fmt: off
@@ -44,28 +46,31 @@ MUTANTS = [
            {"stone": "synthetic", "slabs": 3, **striking("chipped")}),
     Mutant("every slab goes to review", ROUTING,
            "if nominal is None:", "if True:", "though nothing went wrong"),
-    Mutant("grades are joined by arrival", FLOW,
-           "slab = self._on_belt(grade.slab_id)",
-           "slab = next(each for each in self.tracker.slabs if each.awaited and not each.grade)\n"
+    Mutant("grades are joined by arrival", SEQUENCER,
+           "slab = self.tracker.find(grade.slab_id)",
+           "slab = next(s for s in self.tracker.slabs if s.length and not s.grade)\n"
            "        object.__setattr__(grade := __import__('copy').copy(grade), 'stamp', "
-           "slab.photographed)",
+           "slab.image_stamp)",
            "misrouted", {"settings": ONE_FORMAT, **striking("reordered_grade", duration=500)}),
-    Mutant("a scan is not compared", FLOW, COMPARISON, "if False:", NOT_READ,
+    Mutant("a scan is not compared", SEQUENCER, COMPARISON, "if False:", NOT_READ,
            striking("wrong_read")),
-    Mutant("no scan, with a wrong read", FLOW, SCAN, "True", NOT_READ, striking("wrong_read")),
-    Mutant("no scan, with a label fallen off", FLOW, SCAN, "True", "has 0 labels",
+    Mutant("no scan, with a wrong read", SEQUENCER, SCAN, "False", NOT_READ,
+           striking("wrong_read")),
+    Mutant("no scan, with a label fallen off", SEQUENCER, SCAN, "False", "has 0 labels",
            striking("label_not_stuck")),
-    Mutant("an unread label passes", FLOW,
-           'self._check("scanner", slab, problem)', "pass", NOT_READ, striking("no_read")),
-    Mutant("every label says extra", FLOW,
+    Mutant("an unread label passes", SEQUENCER,
+           'self._check_result("scanner", slab, problem)', "pass", NOT_READ, striking("no_read")),
+    Mutant("every label says extra", SEQUENCER,
            "slab.slab_id, grade or pallet,", 'slab.slab_id, "extra",', "has the label"),
-    Mutant("a label's text says extra", "line/labeler.py",
+    Mutant("a label's text says extra", "line/labels.py",
            "Label(barcode, (grade, slab_id,", 'Label(barcode, ("extra", slab_id,',
            "label that reads"),
-    Mutant("labels keep the steady clock's time", FLOW,
-           "or pallet, self.wall)", "or pallet, self.now)", "wrong time", striking("clock_step")),
-    Mutant("the record keeps the steady clock's time", FLOW,
-           "_ids), self.wall)", "_ids), self.now)", "at another time", striking("clock_step")),
+    Mutant("labels keep the steady clock's time", SEQUENCER,
+           "or pallet, self.clock.wall)", "or pallet, self.clock.now)", "wrong time",
+           CLOCK_STEP),
+    Mutant("the record keeps the steady clock's time", SEQUENCER,
+           "_ids), self.clock.wall)", "_ids), self.clock.now)", "at another time",
+           CLOCK_STEP),
     Mutant("every slab is recorded as extra", WRITER,
            '"grade": grade.grade or None', '"grade": "extra"', "with grade extra"),
     Mutant("length and width are swapped on record", WRITER,
@@ -79,12 +84,12 @@ MUTANTS = [
            '"mass": pallet.mass', '"mass": pallet.mass / 2', "with a mass"),
     Mutant("positions are recorded from 2", WRITER,
            "slot and slot.number", "slot and slot.number + 1", "not on record at position"),
-    Mutant("no picture is written", WRITER,
-           "write_whole(self._folder / image_path(entry.slab_id), picture)", "", "no picture"),
-    Mutant("pictures are written with red and blue swapped", WRITER,
-           "encode_image(entry.image,", "encode_image(entry.image[..., ::-1].copy(),",
+    Mutant("no picture is written", PICTURES,
+           "write_atomically(self._folder / image_path(image.slab_id), jpeg)", "", "no picture"),
+    Mutant("pictures are written with red and blue swapped", PICTURES,
+           "encode_image(image.image,", "encode_image(image.image[..., ::-1].copy(),",
            "picture of something else"),
-    Mutant("the pick is 22 cm too low", FLOW,
+    Mutant("the pick is 22 cm too low", SEQUENCER,
            "belt.height + stone.thickness,", "belt.height + stone.thickness - 0.22,",
            "driven into the belt"),
     Mutant("slabs overlap on their pallet", PALLETS,
@@ -105,7 +110,7 @@ MUTANTS = [
     Mutant("the gantry goes straight to the pallet", GANTRY,
            "for spot in (self._above(job.place), job.place):", "for spot in (job.place,):",
            "driven into"),
-    Mutant("the belt runs on during a pick", FLOW,
+    Mutant("the belt runs on during a pick", SEQUENCER,
            'return float("-inf")', 'return float("inf")', "belt moved under the gripper"),
 ]
 # fmt: on

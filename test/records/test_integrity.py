@@ -5,8 +5,8 @@ import shutil
 import pytest
 from support.shifts import offline, played
 
-from marble_line.errors import RecordError
-from marble_line.line.journal import Event
+from marble_line.common.errors import RecordError
+from marble_line.line.controller.journal import Event
 from marble_line.records.database import DATABASE
 from marble_line.records.writer import ProductionRecord
 

@@ -5,17 +5,17 @@ import time
 
 import numpy as np
 import pytest
-from support.records import GRADES, Clerk
+from support.records import GRADES, RecordBuilder
 from support.rig_photos import phone_photo_of_a_piece
 from typer.testing import CliRunner
 
 from marble_line.cli.main import app
-from marble_line.images import find_images, read_image, write_image
+from marble_line.common.images import find_images, read_image, write_image
 from marble_line.records import match
 from marble_line.records.keypoint_index import FILE, keypoint_index
-from marble_line.sim.stone import synthetic_slab
-from marble_line.vision.keypoints import keypoints_of
-from marble_line.vision.likeness import signature
+from marble_line.sim.rendering.stone import synthetic_slab
+from marble_line.vision.inspection.keypoints import keypoints_of
+from marble_line.vision.inspection.similarity import signature
 
 FACES = [synthetic_slab("low", (300, 450), seed) for seed in range(12)]
 
@@ -32,8 +32,8 @@ def piece(face, share=0.5, seed=1):
 @pytest.fixture
 def slabs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with Clerk(tmp_path / "production", now := time.time()) as clerk:
-        stacked = [clerk.stack(now, GRADES[2], signature=signature(f), picture=f) for f in FACES]
+    with RecordBuilder(tmp_path / "production", now := time.time()) as builder:
+        stacked = [builder.stack(now, GRADES[2], signature=signature(f), picture=f) for f in FACES]
     return [slab.slab_id for slab in stacked]
 
 
@@ -71,9 +71,9 @@ def test_a_record_without_an_index_is_indexed_and_says_how_far(slabs, tmp_path, 
 
 def test_a_damaged_index_stops_neither_the_line_nor_a_search(slabs, tmp_path):
     (tmp_path / "production" / FILE).write_bytes(b"not a database" * 100)
-    with Clerk(tmp_path / "production", now := time.time()) as clerk:
+    with RecordBuilder(tmp_path / "production", now := time.time()) as builder:
         for _ in range(3):
-            clerk.stack(now, GRADES[0], picture=FACES[0])
+            builder.stack(now, GRADES[0], picture=FACES[0])
     said = run("match", piece(FACES[3])).output
     assert "if it is damaged, delete it" in " ".join(said.split())
     assert slabs[3] in said
@@ -84,6 +84,6 @@ def test_halves_of_real_tiles_are_found_among_the_rest(real_data):
     stored, rng, found = list(map(keypoints_of, tiles)), np.random.default_rng(0), []
     for number in range(0, len(tiles), 3):
         wanted = match.query_of_photo(phone_photo_of_a_piece(tiles[number], 0.5, rng)).piece
-        agreeing = [wanted.agreeing(each) for each in stored]
+        agreeing = [wanted.count_inliers(each) for each in stored]
         found.append(agreeing[number] == max(agreeing) > 0)
     assert np.mean(found) >= 0.9

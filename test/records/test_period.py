@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
 from marble_line.records.period import local, periods
 
 pytestmark = pytest.mark.usefixtures("athens")

@@ -4,15 +4,15 @@ from collections import Counter
 from datetime import datetime
 
 import pytest
-from support.records import Clerk
+from support.records import RecordBuilder
 from support.shifts import assert_sound, planned, played
 
-from marble_line.line.slab import Decision, Place
+from marble_line.line.controller.slab import Decision, Place
 from marble_line.records.database import reading
 from marble_line.records.period import periods
 from marble_line.records.report import report
-from marble_line.records.report_sheets import report_rows, report_sheet
-from marble_line.records.sheet import as_csv, as_html
+from marble_line.records.views.document import as_csv, as_html
+from marble_line.records.views.report_view import report_document, report_rows
 from marble_line.sim.offline import OfflineLine
 
 pytestmark = pytest.mark.usefixtures("athens")
@@ -62,10 +62,10 @@ def test_totals_equal_the_referees(tmp_path, crossing, asked):
 
 def test_a_slab_on_the_stroke_of_midnight_counts_once(tmp_path):
     midnight = at("2027-01-02")
-    with Clerk(tmp_path, midnight - 60) as clerk:
+    with RecordBuilder(tmp_path, midnight - 60) as builder:
         for offset in (-0.001, 0, 0.001):
-            clerk.stack(midnight + offset, "extra")
-        clerk.stack(midnight + 1, "extra", place=Place.VOID)
+            builder.stack(midnight + offset, "extra")
+        builder.stack(midnight + 1, "extra", place=Place.VOID)
     days = made(tmp_path, "2027-01-01", "2027-01-02")
     assert [day.summary()["pieces"] for day in days.periods] == [1, 2]
     assert days.total.summary()["square_metres"] == 0.72
@@ -73,18 +73,18 @@ def test_a_slab_on_the_stroke_of_midnight_counts_once(tmp_path):
 
 def test_downtime_goes_to_what_first_stopped_the_line(tmp_path):
     start = at("2027-01-01 23:00")
-    with Clerk(tmp_path, start) as clerk:
-        clerk.note(start + 60, "state", "EXECUTE")
-        clerk.note(start + 3000, "state", "ABORTING", "EMERGENCY_STOP")
-        clerk.note(start + 3900, "state", "CLEARING", "operator")
-        clerk.note(start + 4000, "state", "EXECUTE")
-        clerk.stack(start + 5000, "extra")
-    with Clerk(tmp_path, start + 5500) as clerk:  # after a crash
-        clerk.note(start + 5600, "state", "EXECUTE")
-        clerk.shut_down(start + 6000)
-    with Clerk(tmp_path, start + 9000) as clerk:
-        clerk.note(start + 9010, "state", "EXECUTE")
-        clerk.note(start + 9100, "state", "HOLDING", "PALLET_NEEDED")  # and it is held still
+    with RecordBuilder(tmp_path, start) as builder:
+        builder.note(start + 60, "state", "EXECUTE")
+        builder.note(start + 3000, "state", "ABORTING", "EMERGENCY_STOP")
+        builder.note(start + 3900, "state", "CLEARING", "operator")
+        builder.note(start + 4000, "state", "EXECUTE")
+        builder.stack(start + 5000, "extra")
+    with RecordBuilder(tmp_path, start + 5500) as builder:  # after a crash
+        builder.note(start + 5600, "state", "EXECUTE")
+        builder.shut_down(start + 6000)
+    with RecordBuilder(tmp_path, start + 9000) as builder:
+        builder.note(start + 9010, "state", "EXECUTE")
+        builder.note(start + 9100, "state", "HOLDING", "PALLET_NEEDED")  # and it is held still
     days = made(tmp_path, "2027-01-01", "2027-01-02", now=start + 9400)
     assert [day.summary()["downtime_seconds"] for day in days.periods] == [
         {"start-up": 60, "emergency stop": 600},
@@ -96,11 +96,11 @@ def test_downtime_goes_to_what_first_stopped_the_line(tmp_path):
 
 def test_peoples_grades_are_counted_beside_the_machines_and_stay_text(tmp_path):
     now, typed = at("2027-01-01 12:00"), '=HYPERLINK("x");@<b>'
-    with Clerk(tmp_path, now) as clerk:
-        sure, doubtful, _ = (clerk.stack(now, grade) for grade in ("extra", "", ""))
-        clerk.note(now, "review", sure.slab_id, "low", "Q")
-        clerk.note(now, "review", doubtful.slab_id, "low", "Q")
-        clerk.note(now, "review", doubtful.slab_id, typed, "Q")
+    with RecordBuilder(tmp_path, now) as builder:
+        sure, doubtful, _ = (builder.stack(now, grade) for grade in ("extra", "", ""))
+        builder.note(now, "review", sure.slab_id, "low", "Q")
+        builder.note(now, "review", doubtful.slab_id, "low", "Q")
+        builder.note(now, "review", doubtful.slab_id, typed, "Q")
     day = made(tmp_path, "2027-01-01")
     summary = day.total.summary()
     assert (summary["grades"], summary["overridden"]) == ({"extra": 1}, 1)
@@ -108,20 +108,20 @@ def test_peoples_grades_are_counted_beside_the_machines_and_stay_text(tmp_path):
     rows = csv.DictReader(io.StringIO(as_csv(report_rows(day)).decode("utf-8-sig")))
     names = [row["Name"] for row in rows if row["Section"] == "reviews"]
     assert names == ["'=HYPERLINK(\"x\");'@<b>", "not yet decided"]
-    page = as_html(report_sheet(day))
+    page = as_html(report_document(day))
     assert b"&lt;b&gt;" in page
     assert b"<b>" not in page
 
 
 def test_a_defective_slab_sorted_without_a_grade_is_reported(tmp_path):
     noon = at("2027-01-01 12:00+02:00")
-    with Clerk(tmp_path, noon) as clerk:
-        clerk.stack(noon, "extra")
-        chipped = clerk.stack(noon, "", place=Place.PLACED)
+    with RecordBuilder(tmp_path, noon) as builder:
+        builder.stack(noon, "extra")
+        chipped = builder.stack(noon, "", place=Place.PLACED)
         chipped.decision = Decision("recut", "defect: chip; not sure")
-        clerk.note(noon, "review", chipped.slab_id, "low", "night shift")
+        builder.note(noon, "review", chipped.slab_id, "low", "night shift")
     day = made(tmp_path, "2027-01-01")
     summary = day.total.summary()
     assert (summary["grades"], summary["overridden"]) == ({"extra": 1, "no grade": 1}, 0)
-    assert b"no grade" in as_html(report_sheet(day))
+    assert b"no grade" in as_html(report_document(day))
     assert b"no grade" in as_csv(report_rows(day))

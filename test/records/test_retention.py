@@ -3,15 +3,15 @@
 from types import SimpleNamespace
 
 import pytest
-from support.records import Clerk
+from support.records import RecordBuilder
 from support.shifts import offline, step_until
 
-from marble_line.images import decode_image, read_image
+from marble_line.common.images import decode_image, read_image
 from marble_line.records import pictures, retention, trace
 from marble_line.records.database import reading
 from marble_line.records.retention import DAY, Retention
 from marble_line.records.writer import image_path
-from marble_line.sim.stone import synthetic_slab
+from marble_line.sim.rendering.stone import synthetic_slab
 
 FACE = synthetic_slab("low", (400, 600), 0)
 
@@ -19,9 +19,11 @@ FACE = synthetic_slab("low", (400, 600), 0)
 @pytest.fixture
 def files(tmp_path):
     """Ten slabs over two days. The first is in review, and a person has graded the second."""
-    with Clerk(tmp_path, DAY) as clerk:
-        slabs = [clerk.stack(DAY * (1 + n / 4.5), "low" * bool(n), picture=FACE) for n in range(10)]
-        clerk.note(3 * DAY, "review", slabs[1].slab_id, "extra", "Q")
+    with RecordBuilder(tmp_path, DAY) as builder:
+        slabs = [
+            builder.stack(DAY * (1 + n / 4.5), "low" * bool(n), picture=FACE) for n in range(10)
+        ]
+        builder.note(3 * DAY, "review", slabs[1].slab_id, "extra", "Q")
     return [tmp_path / image_path(slab.slab_id) for slab in slabs]
 
 
@@ -41,7 +43,7 @@ def test_the_oldest_are_shrunk_but_not_those_that_people_need(tmp_path, files):
     assert widths(files) == [600, 600, 360, 360, 360, *[600] * 5]
     assert sum(file.stat().st_size for file in files) <= budget
     with reading(tmp_path) as database:  # marks are drawn at the size at which they were found
-        marked = pictures.marked(tmp_path, trace.slab(database, files[2].stem))
+        marked = pictures.annotated_jpeg(tmp_path, trace.slab(database, files[2].stem))
     assert decode_image(marked).shape == FACE.shape
 
 
@@ -66,4 +68,4 @@ def test_the_line_shows_the_warning_and_runs_on(tmp_path, monkeypatch):
     step_until(line, lambda: "RECORD_FILLING" in [each.name for each in line.shift.line.alarms])
     finished = line.shift.line.finished
     step_until(line, lambda: line.shift.line.finished > finished)
-    line.posts["conveyor"].close()
+    line.runners["conveyor"].close()

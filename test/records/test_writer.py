@@ -4,10 +4,10 @@ import sqlite3
 import pytest
 from support.shifts import offline, played, query
 
-from marble_line.errors import RecordError
-from marble_line.images import read_image
-from marble_line.line.journal import Event
-from marble_line.line.slab import Slab
+from marble_line.common.errors import RecordError
+from marble_line.common.images import read_image
+from marble_line.line.controller.journal import Event
+from marble_line.line.controller.slab import Slab
 from marble_line.records.database import DATABASE, reading
 from marble_line.records.writer import ProductionRecord
 

@@ -16,17 +16,17 @@ from support.shifts import assert_sound, offline, played
 from typer.testing import CliRunner
 
 from marble_line import Model, Recipe
-from marble_line.bags.messages import LineBag
+from marble_line.bags.line_bag import LineBag
 from marble_line.bags.reader import Bag
+from marble_line.bringup.settings import Settings
 from marble_line.cli.main import app
-from marble_line.console.shelf import Shelf
-from marble_line.grading.dataset import load_dataset
-from marble_line.grading.recall import measure_more
-from marble_line.grading.training import learn
-from marble_line.images import read_image
-from marble_line.settings import Settings
-from marble_line.sim.scenario import Scenario
-from marble_line.vision.calibration import Calibration
+from marble_line.common.images import read_image
+from marble_line.console.model_store import ModelStore
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.grading.training.incremental import extend_feature_set
+from marble_line.grading.training.train import fit_model
+from marble_line.sim.planning.scenario import Scenario
+from marble_line.vision.camera.calibration import Calibration
 from marble_line.wire.topics import ROUTES
 
 #: Between them, every feature family and classifier. `deep` has a tiny network of random weights.
@@ -86,7 +86,7 @@ def test_a_model_gives_the_same_scores_and_examples(then, name):
 @on_each_model
 def test_a_model_can_be_taught_more(then, name):
     old, more = Model.load(f"models/{name}.marble"), load_dataset(Path("photos"))
-    learn(measure_more(old, more)).save("new.marble")
+    fit_model(extend_feature_set(old, more)).save("new.marble")
     new = Model.load("new.marble")
     assert {slab.name for slab in new.card.taught} == {
         slab.name for slab in [*old.card.taught, *more]
@@ -109,7 +109,7 @@ def test_a_line_adds_to_the_record_and_changes_no_earlier_slab(then):
 
 
 def test_the_records_shelf_keeps_its_model(then):
-    shelf = Shelf(Path("record"))
+    shelf = ModelStore(Path("record"))
     (note,) = shelf.notes()
     assert Model.load(shelf.path(note.digest)).digest == then["models"]["sdh-scales"]["digest"]
 

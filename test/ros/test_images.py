@@ -5,7 +5,7 @@ pytest.importorskip("marble_line_ros.msg", reason="ROS 2 is not installed")
 
 from sensor_msgs.msg import Image
 
-from marble_line.images import ImageError
+from marble_line.common.images import ImageError
 from marble_line.ros.images import to_message, to_rgb
 
 RGB = np.random.default_rng(0).integers(0, 256, (6, 10, 3), np.uint8)

@@ -15,12 +15,12 @@ from support.shifts import planned
 
 from marble_line.devices.protocols import DeviceError
 from marble_line.line.messages import SlabGrade
-from marble_line.ros import proxy
+from marble_line.ros.backends import sim_proxy
 from marble_line.ros.node import LineNode
+from marble_line.ros.nodes.station import StationNode
+from marble_line.ros.nodes.world import WorldNode
 from marble_line.ros.runtime import spinning
-from marble_line.ros.stations import StationNode
 from marble_line.ros.topics import sim_call
-from marble_line.ros.world import WorldNode
 
 
 @pytest.fixture
@@ -32,11 +32,11 @@ def node(observer):
 
 @pytest.mark.timeout(60)
 def test_a_node_that_is_ending_gives_up_on_a_world_that_has_stopped(observer, node, monkeypatch):
-    monkeypatch.setattr(proxy, "PATIENCE", float("inf"))
+    monkeypatch.setattr(sim_proxy, "TIMEOUT", float("inf"))
     observer.create_service(SimCall, sim_call("world", "drive"), print)  # and is never spun
-    drive = proxy.SimProxy(node, "world", "drive")
+    drive = sim_proxy.SimProxy(node, "world", "drive")
     wait_until(drive.client.service_is_ready)
-    node.ending.set()
+    node.shutting_down.set()
     with pytest.raises(DeviceError, match="does not answer"):
         drive.run(0.0)
 
@@ -58,19 +58,19 @@ def test_a_second_world_does_not_answer_for_the_devices_of_the_first(observer, t
 
 def test_grades_are_kept_for_others_but_a_restarted_node_of_ours_asks_for_none(node):
     node.advertise(SlabGrade)
-    offered, asked = node.outlets[SlabGrade], node.listen(SlabGrade, print)
+    offered, asked = node.publisher_for[SlabGrade], node.subscribe(SlabGrade, print)
     assert offered.qos_profile.durability.name == "TRANSIENT_LOCAL"
     assert asked.qos_profile.durability.name == "VOLATILE"
 
 
 def test_a_busy_executor_stops_cleanly_wherever_it_is_caught(node):
-    node.every(0.0003, lambda: None)
+    node.call_every(0.0003, lambda: None)
     usual, chance = sys.getswitchinterval(), random.Random(0)
     sys.setswitchinterval(1e-5)
     try:
         for _ in range(1000):
-            with spinning(node, node.endings):
+            with spinning(node, node.exits):
                 time.sleep(chance.uniform(0, 0.002))
     finally:
         sys.setswitchinterval(usual)
-    assert node.endings.empty(), node.endings.get()
+    assert node.exits.empty(), node.exits.get()

@@ -5,13 +5,15 @@ pytest.importorskip("marble_line_ros.msg", reason="ROS 2 is not installed")
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
 from marble_line.ros.parameters import declare_settings
 
 
 def declared(overrides):
     given = [Parameter(name, value=value) for name, value in overrides.items()]
-    node = Node("conveyor", parameter_overrides=given)
+    node = Node(
+        "conveyor", parameter_overrides=given, automatically_declare_parameters_from_overrides=True
+    )
     return node, declare_settings(node, ("belt", "routing", "devices.camera"))
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 from support.shifts import assert_sound, offline, played, query, step_until
 
-from marble_line.line.flow import Flow
-from marble_line.line.tracking import Tracker
+from marble_line.line.controller.sequencer import SlabSequencer
+from marble_line.line.controller.slab import Place, Sighting
+from marble_line.line.controller.tracking import Tracker
 
 
 @pytest.mark.parametrize(("seed", "rate"), [(0, 0.05), (1, 0.15), (2, 0.5)])
@@ -78,13 +79,13 @@ def test_nothing_piles_up_in_memory(tmp_path):
 
 
 def test_the_referee_catches_grades_joined_by_arrival_and_not_by_id(tmp_path, monkeypatch):
-    receive = Flow.receive_grade
+    receive = SlabSequencer.receive_grade
 
-    def by_arrival(flow, grade):
-        slab = next(each for each in flow.tracker.slabs if each.awaited and not each.grade)
-        receive(flow, replace(grade, slab_id=slab.slab_id, stamp=slab.photographed))
+    def by_arrival(sequencer, grade):
+        slab = next(each for each in sequencer.tracker.slabs if each.length and not each.grade)
+        receive(sequencer, replace(grade, slab_id=slab.slab_id, stamp=slab.image_stamp))
 
-    monkeypatch.setattr(Flow, "receive_grade", by_arrival)
+    monkeypatch.setattr(SlabSequencer, "receive_grade", by_arrival)
     formats = {"slabs": {"formats": [{"length": 0.3, "width": 0.3}]}}
     faults = [{"kind": "reordered_grade", "slab": 1, "duration": 500}]
     assert played(offline(tmp_path, 20, faults=faults, settings=formats))["misrouted"] > 0
@@ -94,7 +95,7 @@ def test_the_referee_catches_a_tracker_that_counts_slabs_and_ignores_position(
     tmp_path, monkeypatch
 ):
     def next_in_line(tracker, origin):
-        slab = next((each for each in tracker.slabs if not each.at_second_eye), None)
+        slab = next((each for each in tracker.slabs if each.sighting is Sighting.FIRST_EYE), None)
         for later in tracker.slabs[tracker.slabs.index(slab) + 1 :]:
             later.origin += origin - slab.origin
         return slab
@@ -107,14 +108,14 @@ def test_the_referee_catches_a_tracker_that_counts_slabs_and_ignores_position(
 
 
 def test_the_referee_catches_a_record_that_is_wrong(tmp_path, monkeypatch):
-    stack = Flow.stack
+    stack = SlabSequencer._confirm_placed
 
-    def forgetful(flow, slab):
-        stack(flow, slab)
-        if flow.finished == 3:
-            slab.finish(type(slab.place).REMOVED, flow.now)
+    def forgetful(sequencer, slab):
+        stack(sequencer, slab)
+        if sequencer.finished == 3:
+            slab.place = Place.REMOVED
 
-    monkeypatch.setattr(Flow, "stack", forgetful)
+    monkeypatch.setattr(SlabSequencer, "_confirm_placed", forgetful)
     assert any("on record" in problem for problem in played(offline(tmp_path))["problems"])
 
 

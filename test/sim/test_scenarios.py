@@ -3,11 +3,11 @@
 import pytest
 from support.shifts import assert_sound, offline, played, query
 
-from marble_line.errors import UsageError
-from marble_line.files import CONFIG
+from marble_line.common.errors import UsageError
+from marble_line.common.files import CONFIG
 from marble_line.sim.offline import OfflineLine
-from marble_line.sim.prepare import Wishes, prepare
-from marble_line.sim.scenario import KINDS, Scenario
+from marble_line.sim.planning.scenario import KINDS, Scenario
+from marble_line.sim.prepare import SimOptions, prepare
 
 # The alarm that must stop the line (None: it must never stop), and why a slab must go to review.
 EXPECTED = {
@@ -79,8 +79,8 @@ def test_scenario_on_plain_stone(name, tmp_path):
 
 @pytest.mark.parametrize("name", NEED_STONE)
 def test_scenario_on_synthetic_stone(name, tmp_path, synthetic_model):
-    wishes = Wishes(tmp_path, model=synthetic_model, scenario=Scenario.load(name))
-    check(played(OfflineLine(*prepare(wishes))), tmp_path, *NEED_STONE[name])
+    options = SimOptions(tmp_path, model=synthetic_model, scenario=Scenario.load(name))
+    check(played(OfflineLine(*prepare(options))), tmp_path, *NEED_STONE[name])
     defective = query(tmp_path, "SELECT destination FROM slabs WHERE reason LIKE 'defect%'")
     pallets = {"chipped-slab": "recut", "cracked-slab": "review", "real-rig": "review"}
     if name in pallets:

@@ -10,14 +10,14 @@ from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from marble_line.bags.messages import LineBag
+from marble_line.bags.line_bag import LineBag
 from marble_line.bags.reader import Bag
 from marble_line.bags.recorder import RecorderStation
 from marble_line.bags.slabs import slabs_in
 from marble_line.bags.writer import BagWriter
-from marble_line.images import encode_image
+from marble_line.bringup.settings import Settings
+from marble_line.common.images import encode_image
 from marble_line.line.messages import ModelFile, SlabGrade, SlabImage, Status
-from marble_line.settings import Settings
 
 MODEL = ModelFile("first", b"the first model")
 

@@ -11,13 +11,13 @@ import tty
 from collections import deque
 from contextlib import suppress
 
+from marble_line.bringup.settings import Settings
 from marble_line.devices.protocols import DeviceError
-from marble_line.settings import Settings
-from marble_line.sim.plan import Plan
-from marble_line.sim.scenario import Fault, Scenario
+from marble_line.sim.planning.plan import Plan
+from marble_line.sim.planning.scenario import Fault, Scenario
 from marble_line.sim.shift import Shift
-from marble_line.sim.slab import InForce, SimSlab
-from marble_line.sim.stock import plain
+from marble_line.sim.world.slab import ActiveFault, SimSlab
+from marble_line.sim.world.supply import plain
 
 TICK = 0.01
 QUICK_GANTRY = {"speed": 5, "acceleration": 30}
@@ -82,7 +82,7 @@ class Bench:
 
     def strike(self, kind):
         with self.lock:
-            self.world.faults.in_force[kind] = [InForce(Fault(kind=kind, slab=1), self.world.now)]
+            self.world.faults.active[kind] = [ActiveFault(Fault(kind=kind, slab=1), self.world.now)]
 
     def repair(self):
         with self.lock:
@@ -114,7 +114,7 @@ class Emulator:
         self.bench, self.world = bench, bench.world
         self.input, self.output = b"", b""
 
-    def hear(self):
+    def receive(self):
         """Take what can be understood from `input`."""
 
     def tick(self, seconds):
@@ -138,7 +138,7 @@ class Port:
         emulator = self.emulator
         if (data := self.read()) and self.mishap != "silent":
             emulator.input += data
-            emulator.hear()
+            emulator.receive()
         said, emulator.output = emulator.output, b""
         if self.mishap == "garbled":
             said = bytes(

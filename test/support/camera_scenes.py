@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from marble_line.sim.optics import GREY_PATCH, Lying, Optics, render
-from marble_line.sim.stone import synthetic_slab
-from marble_line.vision import calibrating
+from marble_line.sim.rendering.optics import GREY_PATCH, Optics, SlabInView, render
+from marble_line.sim.rendering.stone import synthetic_slab
+from marble_line.vision.acquisition import calibrator
 
 #: A lens and a lamp that need calibrating.
 HARSH = Optics(distortion=-0.08, uneven_light=0.3, noise=2.0, yellowing=0.08)
@@ -26,25 +26,25 @@ def frame_of(*slabs, optics=None, scale=0.001, seed=0):
 def checkerboard(**place):
     squares = np.pad(np.indices((13, 18)).sum(axis=0) % 2, 1, constant_values=1)
     face = np.kron(squares * 190 + 30, np.ones((100, 100))).astype(np.uint8)
-    return Lying(np.dstack([face] * 3), 20 * SQUARE, 15 * SQUARE, BOARD_THICKNESS, **place)
+    return SlabInView(np.dstack([face] * 3), 20 * SQUARE, 15 * SQUARE, BOARD_THICKNESS, **place)
 
 
 def calibration_frames(optics, scale):
     slabs = {
         "board-1": checkerboard(x=-0.17, y=-0.08, skew=0.04),
         "board-2": checkerboard(x=0.17, y=0.08, skew=-0.06),
-        "white": Lying(plain((235, 235, 235)), 0.76, 0.48),
-        "reference": Lying(plain(REFERENCE_RGB), 0.3, 0.3),
+        "white": SlabInView(plain((235, 235, 235)), 0.76, 0.48),
+        "reference": SlabInView(plain(REFERENCE_RGB), 0.3, 0.3),
     }
     return {name: frame_of(slab, optics=optics, scale=scale) for name, slab in slabs.items()}
 
 
 def calibrated(optics, scale):
     frames = calibration_frames(optics, scale)
-    *boards, white, reference = (calibrating.Photo(*named) for named in frames.items())
-    board = calibrating.Board(SQUARE, BOARD_THICKNESS)
-    calibration = calibrating.calibrate(boards, board, white, GREY_PATCH)
-    return calibrating.with_colour(calibration, reference, REFERENCE_LAB)
+    *boards, white, reference = (calibrator.Photo(*named) for named in frames.items())
+    board = calibrator.Board(SQUARE, BOARD_THICKNESS)
+    calibration = calibrator.calibrate(boards, board, white, GREY_PATCH)
+    return calibrator.with_colour(calibration, reference, REFERENCE_LAB)
 
 
 def photographed_again(rgb, rng):

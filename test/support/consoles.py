@@ -7,8 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from marble_line.console.server import Server
-from marble_line.line.messages import BeltState, LineState, ModelFile, Reply
-from marble_line.line.packml import State
+from marble_line.line.messages import BeltState, LineState, ModelFile, Reply, State
 from marble_line.sim.offline import OfflineLine
 
 TABLET = {"width": 1024, "height": 768}
@@ -46,7 +45,7 @@ class Floor:
         self._pause = pause
         self._lock = threading.Lock()
         self._over = threading.Event()
-        self.offline.taps.append(self._hear)
+        self.offline.taps.append(self._receive)
 
     def state(self):
         return self.shift.line if self.heard else None
@@ -57,7 +56,7 @@ class Floor:
     def operate(self, request):
         with self._lock:
             self.requests.append(request)
-            reply = self.offline.posts["conveyor"].request(request, self.shift.world.now)
+            reply = self.offline.runners["conveyor"].request(request, self.shift.world.now)
             self.offline.step()
             return reply
 
@@ -68,7 +67,7 @@ class Floor:
             occupied = any(self.belt.blocked) or any(slab.entered for slab in world.slabs)
             return not occupied and world.unreported
 
-    def _hear(self, message, _):
+    def _receive(self, message, _):
         if isinstance(message, ModelFile):
             self._model = message
         elif isinstance(message, BeltState):
@@ -94,7 +93,7 @@ class Floor:
         finally:
             self._over.set()
             thread.join()
-            for post in self.offline.posts.values():
+            for post in self.offline.runners.values():
                 post.close()
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from marble_line.graph import ros_is_installed
+from marble_line.bringup.graph import ros_is_installed
 
 needs_ros = pytest.mark.skipif(not ros_is_installed(), reason="ROS 2 is not installed")
 
@@ -18,7 +18,10 @@ _domains = itertools.count(os.getpid() * 7)
 
 
 def new_domain():
-    return 1 + next(_domains) % 100
+    """A domain from 1 to 100. Each of pytest-xdist's workers has a share of its own."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    return 1 + worker % workers + workers * (next(_domains) % (100 // workers))
 
 
 def wait_until(condition, seconds=180, meanwhile=lambda: time.sleep(0.05)):

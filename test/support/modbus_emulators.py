@@ -35,7 +35,7 @@ class Unit(Emulator):
     def written(self, address, value):
         """Act on a write to a register or a coil."""
 
-    def hear(self):
+    def receive(self):
         size = 8 if self.rtu else 12
         while len(self.input) >= size:
             frame, self.input = self.input[:size], self.input[size:]

@@ -5,12 +5,12 @@ from contextlib import closing
 import numpy as np
 
 from marble_line.devices.protocols import Spot
-from marble_line.line.journal import Event
-from marble_line.line.labeler import label_for
+from marble_line.line.controller.journal import Event
+from marble_line.line.controller.pallets import Pallet
+from marble_line.line.controller.slab import Decision, Place, Slab, Slot, Stage
+from marble_line.line.labels import label_for
 from marble_line.line.messages import SlabGrade, SlabImage, Status
-from marble_line.line.pallets import Pallet
 from marble_line.line.settings import REVIEW, Format
-from marble_line.line.slab import Decision, Place, Slab, Slot
 from marble_line.records.writer import ProductionRecord
 from marble_line.vision.findings import Size
 
@@ -19,7 +19,7 @@ SIZE = Format(length=0.6, width=0.4)
 PALLET_HOLDS = 60
 
 
-class Clerk:
+class RecordBuilder:
     """One run. Leave it with `shut_down` for an orderly end, or without for a crash."""
 
     def __init__(self, folder, now):
@@ -60,7 +60,8 @@ class Clerk:
             signature=tuple(np.asarray(signature).tolist()),
         )
         decision = Decision(grade) if grade else Decision(REVIEW, "not sure")
-        slab = Slab(slab_id, now - 20, photographed=now, grade=graded, decision=decision)
+        slab = Slab(slab_id, now - 20, image_stamp=now, grade=graded, decision=decision)
+        slab.stage = Stage.CARRYING
         slab.format, slab.metres_per_pixel = SIZE, 0.001
         slab.label = label_for(slab_id, decision.pallet, now).barcode
         if place is None:

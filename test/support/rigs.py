@@ -10,10 +10,10 @@ from support import modbus_emulators as modbus
 from support import stream_emulators as streams
 from support.bench import Bench, ready, until
 
-from marble_line.devices.factory import open_device
+from marble_line.common.images import write_image
+from marble_line.devices.drivers import open_device
 from marble_line.devices.protocols import Placement, Progress, Spot
-from marble_line.devices.settings import Devices
-from marble_line.images import write_image
+from marble_line.devices.settings import DeviceSettings
 
 ENCODER = {"metres_per_count": modbus.METRES_PER_COUNT, "edge_counters": [10, 11]}
 GRBL = {"backend": "gcode", "origin": streams.Grbl.ORIGIN, "grip_time": 0.3}
@@ -95,7 +95,7 @@ def build(name, bench, stack, wait=True, **changes):
         port, devices = wire_up(bench, name)
         (kind,) = devices
         settings = bench.settings.changed({"devices": {kind: devices[kind] | changes}})
-        rig = Rig(bench, open_device(kind, settings.devices), port.emulator, port)
+        rig = Rig(bench, open_device(getattr(settings.devices, kind)), port.emulator, port)
         stack.callback(rig.device.close)
     else:
         kind, emulator, section = OVER_ROS[name]
@@ -110,21 +110,23 @@ def build(name, bench, stack, wait=True, **changes):
 def ros_driver(bench, stack, kind, section):
     """Starts ROS, which `stack` ends."""
     pytest.importorskip("marble_line_ros")
-    from marble_line.ros.backends import open_ros_device
-    from marble_line.ros.backends.standalone import on_its_own_node
-    from marble_line.ros.runtime import ros
+    from marble_line.ros.runtime import on_standalone_node, ros_context
 
-    stack.enter_context(ros())
+    stack.enter_context(ros_context())
     devices = bench.settings.changed({"devices": {kind: section}}).devices
-    return stack.enter_context(on_its_own_node("driver", partial(open_ros_device, kind, devices)))
+    return stack.enter_context(
+        on_standalone_node("driver", partial(open_device, getattr(devices, kind)))
+    )
 
 
 def ros_emulator(bench, stack, name):
     from support import ros_emulators
 
-    from marble_line.ros.backends.standalone import on_its_own_node
+    from marble_line.ros.runtime import on_standalone_node
 
-    return stack.enter_context(on_its_own_node(name, partial(getattr(ros_emulators, name), bench)))
+    return stack.enter_context(
+        on_standalone_node(name, partial(getattr(ros_emulators, name), bench))
+    )
 
 
 def show_files(basler, folder, width, height):
@@ -146,7 +148,7 @@ class BaslerOverTheBelt:
         self._lens = Locked(bench.sim["camera"], bench.lock)
         self._folder = bench.plan.out / "frames"
         self._folder.mkdir()
-        driver = open_device("camera", Devices(camera={"backend": "basler"}))
+        driver = open_device(DeviceSettings(camera={"backend": "basler"}).camera)
         self._driver = ready(stack.enter_context(closing(driver)))
         height, width, _ = self._look().shape
         show_files(driver, self._folder, width, height)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from marble_line.line.messages import Request
 from marble_line.sim.offline import OfflineLine
-from marble_line.sim.prepare import Wishes, prepare
-from marble_line.sim.scenario import Scenario
+from marble_line.sim.planning.scenario import Scenario
+from marble_line.sim.prepare import SimOptions, prepare
 
 
 def planned(folder, slabs=12, seed=0, **scenario):
     """The settings and the plan of a shift on plain stone."""
     scenario = Scenario.model_validate({"stone": "plain", **scenario})
-    return prepare(Wishes(folder, scenario=scenario, slabs=slabs, seed=seed))
+    return prepare(SimOptions(folder, scenario=scenario, slabs=slabs, seed=seed))
 
 
 def offline(folder, slabs=12, seed=0, **scenario):
@@ -45,7 +45,7 @@ def take_over(line):
     line.shift.operator.act = lambda _: None
 
     def ask(*fields):
-        return line.posts["conveyor"].request(Request(*fields), line.shift.world.now)
+        return line.runners["conveyor"].request(Request(*fields), line.shift.world.now)
 
     return ask
 

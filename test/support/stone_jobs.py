@@ -6,9 +6,9 @@ Each job yields (grade, rgb).
 import cv2
 import numpy as np
 
-from marble_line.grading.dataset import load_dataset
-from marble_line.images import write_image
-from marble_line.sim.stone import GRADES, add_crack, synthetic_slab
+from marble_line.common.images import write_image
+from marble_line.grading.data.dataset import load_dataset
+from marble_line.sim.rendering.stone import GRADES, add_crack, synthetic_slab
 
 
 def write_job(folder, job):

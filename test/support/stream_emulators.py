@@ -7,7 +7,7 @@ import cv2
 from support.bench import Emulator
 
 from marble_line.devices.protocols import Label
-from marble_line.sim.slab import Box
+from marble_line.sim.world.slab import Box
 
 
 class Zebra(Emulator):
@@ -18,9 +18,9 @@ class Zebra(Emulator):
 
     @property
     def empty(self):
-        return "out_of_labels" in self.world.faults.in_force
+        return "out_of_labels" in self.world.faults.active
 
-    def hear(self):
+    def receive(self):
         while command := re.search(rb"~[A-Z]{2}|\^XA.*?\^XZ", self.input, re.DOTALL):
             self.input = self.input[command.end() :]
             if command[0] == b"~JA":
@@ -47,7 +47,7 @@ class Keyence(Emulator):
 
     seeking = False
 
-    def hear(self):
+    def receive(self):
         *commands, self.input = self.input.split(b"\r")
         for command in commands:
             if command == b"LON":
@@ -133,7 +133,7 @@ class Grbl(Emulator):
     def say(self, *lines):
         self.output += "".join(f"{line}\r\n" for line in lines).encode()
 
-    def hear(self):
+    def receive(self):
         text, self.input = self.input.decode("latin-1"), b""
         for character in "" if self.homing else text:
             if character == "?":
@@ -188,7 +188,7 @@ class NetworkCamera(Emulator):
         super().connected()
         self.watched = False
 
-    def hear(self):
+    def receive(self):
         if self.input.endswith(b"\r\n\r\n"):
             self.output += b"HTTP/1.0 200 OK\r\n"
             self.output += b"Content-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n"

@@ -8,7 +8,7 @@ def outlet(observer, kind, prefix=""):
     publisher = observer.create_publisher(
         ros_type(kind), prefix + TOPICS[kind].name, TOPICS[kind].offered
     )
-    publisher.say = lambda message: publisher.publish(to_ros(message))
+    publisher.send = lambda message: publisher.publish(to_ros(message))
     return publisher
 
 

@@ -1,12 +1,8 @@
-"""A small U-Net over the logarithm of a photo, and its export to ONNX."""
-
-from pathlib import Path
+"""A small U-Net over the logarithm of a photo."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-from marble_line.files import whole_file
 
 # Brightness, red against blue, and green against both, scaled to a like spread on marble.
 OPPONENTS = torch.tensor([[1.0, 1.0, 1.0], [4.0, 0.0, -4.0], [-2.0, 4.0, -2.0]]) * 8
@@ -75,18 +71,3 @@ class CrackNet(nn.Module):
         eighth = self.up8(eighth + doubled(self.down16(eighth)))
         quarter = self.up4(quarter + doubled(eighth))
         return self.logits(self.up2(self.across2(half) + doubled(quarter)))
-
-
-def export(network: CrackNet, path: Path) -> None:
-    sides = {2: "rows", 3: "columns"}
-    with whole_file(path) as scratch:
-        torch.onnx.export(
-            network.eval(),
-            (torch.zeros(1, 3, 80, 80),),
-            scratch,
-            input_names=["image"],
-            output_names=["logits"],
-            dynamic_axes={"image": sides, "logits": {2: "half_rows", 3: "half_columns"}},
-            opset_version=13,
-            dynamo=False,
-        )

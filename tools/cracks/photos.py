@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from marble_line.images import find_images, read_image
-from marble_line.sim.stone import GRADES, synthetic_slab
+from marble_line.common.images import find_images, read_image
+from marble_line.sim.rendering.stone import GRADES, synthetic_slab
 from marble_line.vision.findings import Pixels
 
 FOLDS = 3

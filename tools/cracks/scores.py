@@ -9,24 +9,24 @@ import cv2
 import numpy as np
 from photos import Photo
 
-from marble_line.vision.cracks import Limits, Streak, find_streaks
 from marble_line.vision.findings import Pixels
+from marble_line.vision.inspection.cracks import CrackCandidate, CrackLimits, find_candidates
 
 #: The side of a crack-free square, in pixels. Every MCS patch has a crack, which limits theirs.
 WINDOW = {"mcs": 128, "mcs2": 256}
 CLEARANCE = 8  # pixels between such a square and a crack's mask
 MOST_ALARMS = 0.05
-CHOICES = [Limits(*each) for each in product(range(150, 301, 10), range(200, 701, 100))]
+CHOICES = [CrackLimits(*each) for each in product(range(150, 301, 10), range(200, 701, 100))]
 
 #: Counts that add up across folds, by source and kind.
 Tally = Counter[tuple[str, str]]
 
 
-def tally(photos: Iterable[Photo], model: Path) -> dict[Limits, Tally]:
-    tallies: dict[Limits, Tally] = {limits: Counter() for limits in CHOICES}
+def tally(photos: Iterable[Photo], model: Path) -> dict[CrackLimits, Tally]:
+    tallies: dict[CrackLimits, Tally] = {limits: Counter() for limits in CHOICES}
     for photo in photos:
-        streaks = find_streaks(photo.rgb, model) if photo.cracks.any() else None
-        sound = [find_streaks(area, model) for area in _sound_areas(photo)]
+        streaks = find_candidates(photo.rgb, model) if photo.cracks.any() else None
+        sound = [find_candidates(area, model) for area in _sound_areas(photo)]
         for limits, counts in tallies.items():
             found = Counter(sound=len(sound), alarms=sum(any(map(limits.passes, s)) for s in sound))
             if streaks is not None:
@@ -35,14 +35,14 @@ def tally(photos: Iterable[Photo], model: Path) -> dict[Limits, Tally]:
     return tallies
 
 
-def pooled(folds: Sequence[dict[Limits, Tally]], limits: Limits) -> Tally:
+def pooled(folds: Sequence[dict[CrackLimits, Tally]], limits: CrackLimits) -> Tally:
     return sum((fold[limits] for fold in folds), Counter())
 
 
-def best_limits(folds: Sequence[dict[Limits, Tally]]) -> Limits:
+def best_limits(folds: Sequence[dict[CrackLimits, Tally]]) -> CrackLimits:
     """Those with the most overlap on both crack sets, if they raise few enough false cracks."""
 
-    def merit(limits: Limits) -> tuple[bool, float]:
+    def merit(limits: CrackLimits) -> tuple[bool, float]:
         counts = pooled(folds, limits)
         quiet = all(counts[s, "alarms"] <= MOST_ALARMS * counts[s, "sound"] for s in WINDOW)
         return quiet, sum(counts[s, "both"] / counts[s, "either"] for s in WINDOW)
@@ -61,7 +61,7 @@ def describe(counts: Tally) -> Iterator[str]:
         yield line
 
 
-def _overlap(photo: Photo, streaks: Iterable[Streak]) -> dict[str, int]:
+def _overlap(photo: Photo, streaks: Iterable[CrackCandidate]) -> dict[str, int]:
     found, astray = np.zeros(photo.cracks.shape, bool), 0
     for streak in streaks:
         streak.draw(mask := np.zeros(found.shape, np.uint8))

@@ -9,16 +9,17 @@ import cv2
 import numpy as np
 import torch
 import typer
-from lessons import MCS_CROPS, Lessons
-from network import CrackNet, export
+from crops import MCS_CROPS, TrainingCrops
+from network import CrackNet
 from numpy.typing import NDArray
+from onnx_export import export
 from photos import FOLDS, Photo, load_photos
 from scores import best_limits, describe, pooled, tally
 from torch import Tensor
 from torch.nn import functional
 
-from marble_line.vision.crack_network import LOG_LEVELS, SHIPPED, padded
 from marble_line.vision.findings import Pixels
+from marble_line.vision.inspection.crack_network import LOG_LEVELS, SHIPPED, padded
 
 STEPS = 7000
 REVIEW_EVERY = 3500  # steps between searches for the network's mistakes
@@ -29,7 +30,7 @@ app = typer.Typer(help=__doc__, add_completion=False)
 @app.command()
 def ship(data: Path) -> None:
     """Train on every photo and replace the model in the package."""
-    export(train(load_photos(data)), SHIPPED)
+    export(train(load_photos(data)), torch.zeros(1, 3, 80, 80), SHIPPED)
 
 
 @app.command()
@@ -38,7 +39,11 @@ def measure(data: Path, models: Path) -> None:
     photos, folds = load_photos(data), []
     for fold in range(FOLDS):
         if not (model := models / f"{fold}.onnx").exists():
-            export(train([photo for photo in photos if photo.fold != fold]), model)
+            export(
+                train([photo for photo in photos if photo.fold != fold]),
+                torch.zeros(1, 3, 80, 80),
+                model,
+            )
         folds.append(tally((photo for photo in photos if photo.fold == fold), model))
     apart = (fold[best_limits([f for f in folds if f is not fold])] for fold in folds)
     print("With limits chosen on the other folds:", *describe(sum(apart, Counter())), sep="\n")
@@ -49,7 +54,7 @@ def measure(data: Path, models: Path) -> None:
 def train(photos: list[Photo]) -> CrackNet:
     torch.manual_seed(0)
     network = CrackNet().to(memory_format=torch.channels_last)
-    lessons = Lessons(photos, np.random.default_rng(0))
+    batches = TrainingCrops(photos, np.random.default_rng(0))
     matrices = [weights for weights in network.parameters() if weights.ndim == 2]
     others = [weights for weights in network.parameters() if weights.ndim != 2]
     optimisers = [
@@ -57,9 +62,9 @@ def train(photos: list[Photo]) -> CrackNet:
         torch.optim.AdamW(others, lr=0.006, weight_decay=0.0, fused=True),
     ]
     schedules = [torch.optim.lr_scheduler.LinearLR(each, 1.0, 0.0, STEPS) for each in optimisers]
-    for step, batch in enumerate(islice(lessons.batches(), STEPS), start=1):
+    for step, batch in enumerate(islice(batches.batches(), STEPS), start=1):
         if step % REVIEW_EVERY == 0 and step < STEPS:
-            lessons.note_mistakes(partial(logits_so_far, network.eval()))
+            batches.note_mistakes(partial(logits_so_far, network.eval()))
             network.train()
         images, masks = map(torch.from_numpy, batch)
         with torch.autocast("cpu", torch.bfloat16):

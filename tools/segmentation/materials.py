@@ -8,10 +8,10 @@ from typing import get_args
 import cv2
 import numpy as np
 
-from marble_line.images import find_images, read_image
-from marble_line.sim.grounds import Ground, draw_ground
-from marble_line.sim.stone import GRADES, synthetic_slab
-from marble_line.sim.textures import draw_line, random_walk, smooth_noise, streaks
+from marble_line.common.images import find_images, read_image
+from marble_line.sim.rendering.grounds import Ground, draw_ground
+from marble_line.sim.rendering.stone import GRADES, synthetic_slab
+from marble_line.sim.rendering.textures import draw_line, random_walk, smooth_noise, streaks
 
 SIDE = 384
 SHAPE = (SIDE, SIDE)

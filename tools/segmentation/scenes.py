@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from marble_line.sim.textures import random_walk
+from marble_line.sim.rendering.textures import random_walk
 from tools.segmentation import materials
 from tools.segmentation.materials import any_colour, recoloured
 

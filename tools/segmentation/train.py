@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from marble_line.files import whole_file
 from marble_line.vision.segmentation.network import SHIPPED, network_input
 from tools.cracks.network import Layer, doubled
+from tools.cracks.onnx_export import export
 from tools.segmentation.materials import real_stones
 from tools.segmentation.scenes import Scenes
 
@@ -110,23 +110,7 @@ def train(data: Path, steps: int = 21000, output: Path = SHIPPED) -> None:
         losses.append(loss.item())
         if len(losses) % 500 == 0 or len(losses) == steps:
             print(f"step {len(losses)}: loss {np.mean(losses[-500:]):.4f}", flush=True)
-            export(network, output)
-
-
-def export(network: SlabNet, path: Path) -> None:
-    sides = {2: "rows", 3: "columns"}
-    with whole_file(path) as scratch:
-        torch.onnx.export(
-            network.eval(),
-            (torch.zeros(1, 8, 64, 64),),
-            scratch,
-            input_names=["image"],
-            output_names=["logits"],
-            dynamic_axes={"image": sides, "logits": sides},
-            opset_version=13,
-            dynamo=False,
-        )
-    network.train()
+            export(network, torch.zeros(1, 8, 64, 64), output)
 
 
 if __name__ == "__main__":

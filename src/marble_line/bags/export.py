@@ -1,4 +1,4 @@
-"""A bag's slabs as a folder to train on."""
+"""Saves the slabs in a bag as a folder of photos that `train` can read."""
 
 import re
 from collections import Counter
@@ -8,19 +8,24 @@ from itertools import chain, count
 from pathlib import Path
 
 from marble_line.bags.slabs import RecordedSlab
-from marble_line.errors import UsageError
-from marble_line.images import write_image
+from marble_line.common.errors import UsageError
+from marble_line.common.images import write_image
 
 
 @dataclass
 class Exported:
+    """What an export wrote: the number of slabs of each grade, and how they were photographed."""
+
     grades: Counter[str] = field(default_factory=Counter)  # "" counts the slabs without one
     metres_per_pixel: float = 0.0  # of the last slab
     calibration: str = ""
 
 
 def export(slabs: Iterable[RecordedSlab], folder: Path) -> Exported:
-    """A subfolder for each grade. Slabs without one lie beside them, where `train` ignores them."""
+    """Write each slab's picture as a PNG, in a subfolder for its grade.
+
+    Slabs without a grade are put beside the subfolders, where `train` ignores them.
+    """
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise UsageError(f"{folder}: exists, and is not empty; name a new folder")
     done = Exported()

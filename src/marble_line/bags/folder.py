@@ -6,22 +6,25 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from marble_line.bags import mcap_file, metadata
-from marble_line.bags.metadata import METADATA, Contents
-from marble_line.errors import UsageError
-from marble_line.images import is_stray
+from marble_line.bags.metadata import METADATA, FileSummary
+from marble_line.common.errors import UsageError
+from marble_line.common.images import is_system_file
 
 _NUMBERED = re.compile(r".*_(\d+)\.mcap", re.DOTALL)
 
 
 class BagFolder:
-    """Takes an empty folder, or a bag of ours to add to. Anything else is refused untouched."""
+    """A bag's folder, locked for writing.
+
+    It must be empty, or hold a bag that we recorded. Anything else is refused and left untouched.
+    """
 
     def __init__(self, path: Path) -> None:
         if path.exists() and not _may_hold_our_bag(path):
             raise UsageError(f"{path}: exists, and is no bag that marble-line recorded")
         path.mkdir(parents=True, exist_ok=True)
         self.path = path
-        self.files: list[Contents] = []  # the oldest first
+        self.files: list[FileSummary] = []  # the oldest first
         self._lock = FileLock(path / ".lock", thread_local=False)
         try:
             self._lock.acquire(blocking=False)
@@ -30,20 +33,25 @@ class BagFolder:
 
     @property
     def size_on_disk(self) -> int:
+        """The total size of the bag's files, in bytes."""
         return sum(path.stat().st_size for path in self._numbered().values())
 
-    def take_stock(self) -> list[Path]:
-        """List the files, and mend those that a recorder left open. Gives the mended ones."""
-        found = {path: mcap_file.indexed(path) for path in self._numbered().values()}
+    def scan_and_repair(self) -> list[Path]:
+        """List the bag's files, and repair those that a crash left open.
+
+        Return the repaired ones.
+        """
+        found = {path: mcap_file.read_summary(path) for path in self._numbered().values()}
         promised = metadata.read(self.path).files if found else {}
         self.files = [
-            contents or mcap_file.mend(path, promised.get(path.name) or 0)
+            contents or mcap_file.repair(path, promised.get(path.name) or 0)
             for path, contents in found.items()
         ]
         self.save()
         return [path for path, contents in found.items() if contents is None]
 
     def next_path(self) -> Path:
+        """The path for the bag's next numbered file."""
         number = max(self._numbered(), default=-1) + 1
         return self.path / f"{self.path.resolve().name}_{number}.mcap"
 
@@ -57,6 +65,7 @@ class BagFolder:
             file.path.unlink(missing_ok=True)
 
     def close(self) -> None:
+        """Release the folder's lock."""
         self._lock.release()
 
     def _numbered(self) -> dict[int, Path]:
@@ -68,4 +77,4 @@ class BagFolder:
 def _may_hold_our_bag(path: Path) -> bool:
     if (path / METADATA).is_file():
         return metadata.read(path).ours
-    return path.is_dir() and all(is_stray(each.name) for each in path.iterdir())
+    return path.is_dir() and all(is_system_file(each.name) for each in path.iterdir())

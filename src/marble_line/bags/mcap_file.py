@@ -1,4 +1,4 @@
-"""Writes one MCAP file so that it can be read at any moment, and mends one that was left open."""
+"""Writes one MCAP file so that it can be read at any moment, and repairs one that was left open."""
 
 import os
 import struct
@@ -12,9 +12,9 @@ from mcap.reader import SeekingReader
 from mcap.writer import MCAP0_MAGIC, Writer
 
 from marble_line.bags import metadata
-from marble_line.bags.metadata import Contents
+from marble_line.bags.metadata import FileSummary
 from marble_line.bags.storage import Entry, StoredFile, Topic, topic_of
-from marble_line.files import whole_file
+from marble_line.common.files import atomic_write
 
 #: The shortest way for an MCAP file to end: no checksum and no index.
 _BARE_END = (
@@ -28,13 +28,14 @@ class McapFile:
     """Entries wait in memory until `sync`, which writes them as one compressed chunk."""
 
     def __init__(self, path: Path) -> None:
-        self.contents = Contents(path)
+        self.contents = FileSummary(path)
         self._stream = path.open("xb")
         self._writer = Writer(self._stream, chunk_size=sys.maxsize)
         self._writer.start(profile="ros2")
         self._channels: dict[Topic, int] = {}
 
     def add(self, entry: Entry) -> None:
+        """Queue one message for the next chunk."""
         contents = self.contents
         contents.start = min(contents.start, entry.time) if contents.counts else entry.time
         contents.end = max(contents.end, entry.time)
@@ -49,6 +50,7 @@ class McapFile:
         return self._channels[topic]
 
     def flush(self) -> None:
+        """Write the queued messages as a chunk, without waiting for the disk."""
         self._writer.flush()
 
     def sync(self) -> None:
@@ -59,6 +61,7 @@ class McapFile:
         self._to_disk()
 
     def close(self) -> None:
+        """Write the file's index and its metadata, and close it."""
         self.flush()
         self._writer.add_metadata(
             "rosbag2", {"serialized_metadata": metadata.describe([self.contents])}
@@ -68,6 +71,7 @@ class McapFile:
         self._stream.close()
 
     def abandon(self) -> None:
+        """Close the file as it is, after a write has failed."""
         with suppress(OSError):
             self._stream.close()
 
@@ -77,8 +81,11 @@ class McapFile:
         self.contents.size = os.fstat(self._stream.fileno()).st_size
 
 
-def indexed(path: Path) -> Contents | None:
-    """What a file holds by its index, which only a file that was closed has."""
+def read_summary(path: Path) -> FileSummary | None:
+    """Read what a file holds from its index.
+
+    Returns None if it was never closed, and so has none.
+    """
     with path.open("rb") as stream:
         try:
             summary = SeekingReader(stream).get_summary()
@@ -91,15 +98,15 @@ def indexed(path: Path) -> Contents | None:
         for each in summary.channels.values()
     }
     span = (totals.message_start_time, totals.message_end_time)
-    return Contents(path, Counter(counts), *span, path.stat().st_size)
+    return FileSummary(path, Counter(counts), *span, path.stat().st_size)
 
 
-def mend(path: Path, promised: int) -> Contents:
+def repair(path: Path, promised: int) -> FileSummary:
     """Replace a file by a closed one with every entry that can be read from it.
 
     If those are fewer than `promised`, it is damaged and not just left open, so it is kept too.
     """
-    with whole_file(path) as scratch:
+    with atomic_write(path) as scratch:
         file, waiting = McapFile(scratch), 0
         file.contents.path = path
         try:

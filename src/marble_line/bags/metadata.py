@@ -1,4 +1,4 @@
-"""A bag's `metadata.yaml`, in rosbag2's version 9."""
+"""Reads and writes a bag's `metadata.yaml`, in rosbag2's version 9."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from marble_line.bags.storage import BagError, Topic
-from marble_line.files import write_whole
+from marble_line.common.files import write_atomically
 from marble_line.wire.topics import Route
 
 METADATA = "metadata.yaml"
@@ -24,8 +24,8 @@ _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 
 
 @dataclass
-class Contents:
-    """What one of our files holds."""
+class FileSummary:
+    """The message counts, time span and size of one file of a bag that we recorded."""
 
     path: Path
     counts: Counter[Topic] = field(default_factory=Counter)
@@ -36,12 +36,15 @@ class Contents:
 
 @dataclass(frozen=True)
 class Metadata:
+    """What a `metadata.yaml` lists. `ours` says that marble-line recorded the bag."""
+
     files: dict[str, int | None]  # each one's name, and how many messages it holds if that is said
     topics: dict[str, str]  # the name and type of each that has messages
     ours: bool
 
 
 def offered_qos(route: Route) -> str:
+    """A topic's quality of service, as the text that rosbag2 stores."""
     profile = {
         "history": "keep_last",
         "depth": route.depth,
@@ -57,6 +60,7 @@ def offered_qos(route: Route) -> str:
 
 
 def read(folder: Path) -> Metadata:
+    """Read the metadata in a bag's folder. Raises `BagError` if it is damaged or too new."""
     path = folder / METADATA
     try:
         about = YAML(typ="safe").load(path.read_bytes())[_ROOT]
@@ -79,12 +83,17 @@ def read(folder: Path) -> Metadata:
     return Metadata(files, topics, ours=bool(version))
 
 
-def write(folder: Path, files: Sequence[Contents]) -> None:
-    write_whole(folder / METADATA, f"{_ROOT}:\n{describe(files)}".encode())
+def write(folder: Path, files: Sequence[FileSummary]) -> None:
+    """Replace the metadata in a bag's folder, so that it lists these files."""
+    write_atomically(folder / METADATA, f"{_ROOT}:\n{describe(files)}".encode())
 
 
-def describe(files: Sequence[Contents]) -> str:
-    """Values are JSON, which is YAML too, since a YAML library is too slow to run for each slab."""
+def describe(files: Sequence[FileSummary]) -> str:
+    """The metadata of these files, as YAML text.
+
+    Values are written as JSON, which is YAML too, since a YAML library is too slow to run for each
+    slab.
+    """
     counts: Counter[Topic] = sum((file.counts for file in files), Counter())
     start = min((file.start for file in files if file.counts), default=0)
     about = {

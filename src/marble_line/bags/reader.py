@@ -8,12 +8,15 @@ from pathlib import Path
 from marble_line.bags import metadata
 from marble_line.bags.metadata import METADATA
 from marble_line.bags.storage import SUFFIXES, Entry, StoredFile
-from marble_line.errors import UsageError
-from marble_line.images import is_stray
+from marble_line.common.errors import UsageError
+from marble_line.common.images import is_system_file
 
 
 class Bag:
-    """A bag's folder, with or without its metadata, or one of its files."""
+    """Yields the entries of a bag, given as its folder or as one of its files.
+
+    The folder may lack its metadata. After reading, `problems` says what could not be read.
+    """
 
     def __init__(self, path: Path) -> None:
         if not path.exists():
@@ -70,4 +73,4 @@ def _files_in(folder: Path) -> list[Path]:
         return [word.zfill(12) for word in re.split(r"(\d+)", path.name)]
 
     files = [path for path in folder.iterdir() if path.suffix in SUFFIXES]
-    return sorted((path for path in files if not is_stray(path.name)), key=by_number)
+    return sorted((path for path in files if not is_system_file(path.name)), key=by_number)

@@ -6,14 +6,15 @@ from functools import lru_cache
 
 from marble_line.bags.slabs import RecordedSlab
 from marble_line.bags.storage import BagError
-from marble_line.errors import UsageError
+from marble_line.common.errors import ModelError, UsageError
 from marble_line.grading.model import Model
-from marble_line.grading.model_file import ModelError
 from marble_line.line.messages import ModelFile
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """What one model made of one slab."""
+
     status: str
     grade: str | None
     confidence: float
@@ -21,22 +22,26 @@ class Verdict:
 
     @property
     def name(self) -> str:
+        """The grade, or else the reason for review in brackets."""
         return self.grade or f"({self.status.replace('_', ' ')})"
 
 
 @dataclass(frozen=True)
 class Regraded:
+    """A slab's recorded verdict beside its new one."""
+
     id: str
     was: Verdict | None  # None if the bag holds no grade for the slab
     now: Verdict
 
     @property
     def changed(self) -> bool:
-        """One reason for review in place of another is no change: the pallet is the same."""
+        """Whether the grade differs. One reason for review in place of another is no change."""
         return self.was is not None and self.was.grade != self.now.grade
 
 
 def recorded_model(file: ModelFile | None) -> Model:
+    """Load the model that a bag holds. Raises `UsageError` if it holds none."""
     if not (file and file.content):
         raise UsageError("the bag does not hold the model; give --model, or model:= to launch")
     try:
@@ -46,7 +51,7 @@ def recorded_model(file: ModelFile | None) -> Model:
 
 
 def regrade(slabs: Iterable[RecordedSlab], model: Model | None = None) -> Iterator[Regraded]:
-    """With `model`, or else each slab with the model that graded it on the line."""
+    """Grade each slab again: with `model`, or else with the one that graded it on the line."""
     load = lru_cache(maxsize=1)(recorded_model)
     for slab in slabs:
         judge, image, was = model or load(slab.model), slab.image, None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from marble_line.bags.messages import LineBag
+from marble_line.bags.line_bag import LineBag
 from marble_line.bags.storage import BagError
 from marble_line.line.messages import ModelFile, SlabGrade, SlabImage
 
@@ -15,13 +15,15 @@ _MODELS_KEPT = 2  # a grade can be recorded just after the next model
 
 @dataclass(frozen=True)
 class RecordedSlab:
+    """A slab's picture from a bag, with its grade and model if the bag has them."""
+
     image: SlabImage
     grade: SlabGrade | None
     model: ModelFile | None  # that gave the grade; the newest, if there is no grade
 
 
 def slabs_in(source: LineBag) -> Iterator[RecordedSlab]:
-    """Raises if not one picture can be read."""
+    """Yield each slab in a bag. Raises `BagError` if not one picture can be read."""
     found = False
     for slab in _joined(source):
         found = True

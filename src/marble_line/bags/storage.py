@@ -11,8 +11,8 @@ import zstandard
 from mcap import records
 from mcap.stream_reader import StreamReader, breakup_chunk
 
-from marble_line.errors import MarbleLineError
-from marble_line.leftovers import scratch_folder
+from marble_line.common.errors import MarbleLineError
+from marble_line.common.scratch import scratch_folder
 
 SUFFIXES = (".mcap", ".db3", ".zstd")
 
@@ -25,6 +25,8 @@ class BagError(MarbleLineError):
 
 @dataclass(frozen=True)
 class Topic:
+    """A topic as a bag describes it: its name, message type and quality of service."""
+
     name: str
     type: str
     type_hash: str = ""
@@ -34,12 +36,15 @@ class Topic:
 
 @dataclass(frozen=True)
 class Entry:
+    """One recorded message, still serialised."""
+
     topic: Topic
     time: int  # nanoseconds
     data: bytes  # CDR
 
 
 def topic_of(schema: records.Schema, channel: records.Channel) -> Topic:
+    """Describe the topic of an MCAP channel."""
     notes = channel.metadata
     return Topic(
         channel.topic,

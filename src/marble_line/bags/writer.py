@@ -10,9 +10,9 @@ from marble_line.bags.folder import BagFolder
 from marble_line.bags.mcap_file import McapFile
 from marble_line.bags.metadata import offered_qos
 from marble_line.bags.storage import BagError, Entry, Topic
-from marble_line.errors import UsageError
+from marble_line.bringup.settings import Settings
+from marble_line.common.errors import UsageError
 from marble_line.line.messages import ModelFile, SlabGrade, SlabImage
-from marble_line.settings import Settings
 from marble_line.wire import cdr
 from marble_line.wire.fields import type_name
 from marble_line.wire.topics import ROUTES, Route, topic_of
@@ -32,10 +32,13 @@ RESERVE = 200e6
 
 
 class BagWriter:
-    """A disk that fails sets `trouble` and raises nothing, since the line must go on."""
+    """Writes messages to a bag, starts a new file when one is full, and keeps within the budget.
+
+    A disk that fails sets `warning` and raises nothing, since the line must go on.
+    """
 
     def __init__(self, settings: Settings, simulated: bool, namespace: str = "/") -> None:
-        self.trouble = ""
+        self.warning = ""
         self.lost = 0  # messages
         self._limits = limits = settings.recorder
         self._folder = BagFolder(Path(limits.bag))
@@ -63,7 +66,10 @@ class BagWriter:
         self._last_trouble = ""
 
     def write(self, kind: type, data: bytes, now: float) -> None:
-        """`data` is the CDR of a message of that kind. A picture or grade is on disk on return."""
+        """Record the CDR bytes of a message of this kind, at `now` in seconds since 1970.
+
+        A picture, a grade or a model is on disk when this returns.
+        """
         entry = Entry(self._topics[kind], round(now * 1e9), data)
         self._unsynced += 1
         if time.monotonic() < self._retry_at:
@@ -77,7 +83,7 @@ class BagWriter:
             self._model = entry
 
     def close(self) -> None:
-        """Raises if anything was lost."""
+        """Close the bag. Raises `BagError` if any message could not be recorded."""
         try:
             self._close_file()
         except OSError as error:
@@ -98,8 +104,8 @@ class BagWriter:
 
     def _open_file(self, when: int) -> McapFile:
         self._require_room()
-        if self.trouble or not self._folder.files:
-            self._folder.take_stock()
+        if self.warning or not self._folder.files:
+            self._folder.scan_and_repair()
         file = self._file = McapFile(self._folder.next_path())
         self._folder.files.append(file.contents)
         for entry in filter(None, [self._settings, self._model]):
@@ -107,7 +113,7 @@ class BagWriter:
         file.sync()
         self._full_at = file.contents.size + self._limits.file_size
         self._split_at = time.monotonic() + LONGEST_FILE
-        self._sync_at, self.trouble = 0.0, ""
+        self._sync_at, self.warning = 0.0, ""
         return file
 
     def _sync(self, file: McapFile) -> None:
@@ -130,8 +136,8 @@ class BagWriter:
         if self._file:
             self._file.abandon()
         self._file, self._retry_at = None, time.monotonic() + RETRY_AFTER
-        self.trouble = f"cannot write the bag {self._folder.path}: {error.strerror}"
-        self._last_trouble = self.trouble
+        self.warning = f"cannot write the bag {self._folder.path}: {error.strerror}"
+        self._last_trouble = self.warning
         self._lose()
 
     def _lose(self) -> None:

@@ -1,4 +1,4 @@
-"""`calibrate`."""
+"""The `calibrate` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 from marble_line.cli.output import out
 from marble_line.cli.photo_options import RawSize, photos_in
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
 
 commands = typer.Typer()
 
@@ -42,24 +42,24 @@ def calibrate(
     raw_size: RawSize = None,
 ) -> None:
     """Measure the camera's lens, scale, flat field and colour."""
-    from marble_line.images import read_image
-    from marble_line.line.settings import Camera
-    from marble_line.schema import validate
-    from marble_line.vision import calibrating
+    from marble_line.common.images import read_image
+    from marble_line.common.schema import validate
+    from marble_line.line.settings import ImagingSettings
+    from marble_line.vision.acquisition import calibrator
 
     if (reference is None) != (reference_lab is None):
         raise UsageError("give both --reference and --reference-lab, or neither")
     given = {"height": camera_height_mm / 1000, "grey_patch": grey_patch or ()}
-    camera = validate(Camera, given, "camera")
-    board = calibrating.Board(square_mm / 1000, board_thickness_mm / 1000, camera.height)
+    camera = validate(ImagingSettings, given, "camera")
+    board = calibrator.Board(square_mm / 1000, board_thickness_mm / 1000, camera.height)
 
-    def photo(path: Path) -> calibrating.Photo:
-        return calibrating.Photo(str(path), read_image(path, raw_size))
+    def photo(path: Path) -> calibrator.Photo:
+        return calibrator.Photo(str(path), read_image(path, raw_size))
 
     frames = [photo(path) for path in photos_in(boards)]
-    calibration = calibrating.calibrate(frames, board, photo(white), grey_patch)
+    calibration = calibrator.calibrate(frames, board, photo(white), grey_patch)
     if reference and reference_lab:
-        calibration = calibrating.with_colour(calibration, photo(reference), reference_lab)
+        calibration = calibrator.with_colour(calibration, photo(reference), reference_lab)
     calibration.save(output)
     scale = calibration.metres_per_pixel * 1000
     out.print(

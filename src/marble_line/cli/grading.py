@@ -1,11 +1,11 @@
-"""`grade` and `features`."""
+"""The `grade` and `features` commands."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from marble_line.cli.output import JsonFlag, complain, out, print_json
+from marble_line.cli.output import JsonFlag, out, print_error, print_json
 from marble_line.cli.photo_options import (
     DEFAULT_RECIPE,
     CalibrationFile,
@@ -35,19 +35,19 @@ def grade(
     as_json: JsonFlag = False,
 ) -> None:
     """Grade photos of slabs."""
+    from marble_line.common.images import ImageError, read_image, reporting_memory_errors
     from marble_line.grading.model import Grade, Model
-    from marble_line.images import ImageError, read_image, working_on
 
     model = Model.load(model_file)
     digest, resolution = calibration_digest(calibration), mm_per_pixel / 1000
     failed, drawn = False, set[str]()
     for path in photos_in(images):
         try:
-            with working_on(path):
+            with reporting_memory_errors(path):
                 rgb = read_image(path, raw_size)
                 result = model.grade(rgb, metres_per_pixel=resolution, calibration=digest)
         except ImageError as error:
-            complain(error)
+            print_error(error)
             failed, result = True, Grade("bad_image", reason=str(error))
         if as_json:
             print_json({"file": str(path)} | vars(result))
@@ -55,7 +55,7 @@ def grade(
             verdict = f"{result.grade} ({result.confidence:.0%})" if result.grade else result.status
             out.print(": ".join(filter(None, [str(path), verdict, result.reason])), soft_wrap=True)
         if explain and result.scores:
-            from marble_line.grading.explanation import draw_explanation
+            from marble_line.grading.evaluation.explanation import draw_explanation
 
             picture = explain / f"{_unused(path.stem, drawn)}.explained.png"
             draw_explanation(picture, model, rgb, result, resolution)
@@ -74,18 +74,18 @@ def features(
     as_json: JsonFlag = False,
 ) -> None:
     """Print what a recipe measures on each slab."""
-    from marble_line.grading.preparation import BadImage, bare_stone
+    from marble_line.common.images import ImageError, read_image, reporting_memory_errors
+    from marble_line.grading.preprocessing import BadImage, bare_stone
     from marble_line.grading.recipe import Recipe
-    from marble_line.images import ImageError, read_image, working_on
 
     chosen = Recipe.load(recipe).changed(colour_space=colour_space, weights=weights)
     failed = False
     for path in photos_in(images):
         try:
-            with working_on(path):
+            with reporting_memory_errors(path):
                 values = chosen.features(bare_stone(read_image(path, raw_size)))
         except (ImageError, BadImage) as error:
-            complain(error if isinstance(error, ImageError) else f"{path}: {error}")
+            print_error(error if isinstance(error, ImageError) else f"{path}: {error}")
             failed = True
             continue
         if as_json:

@@ -1,4 +1,4 @@
-"""`inspect`."""
+"""The `inspect` command."""
 
 from collections import Counter
 from pathlib import Path
@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from marble_line.cli.output import JsonFlag, complain, out, print_json
+from marble_line.cli.output import JsonFlag, out, print_error, print_json
 from marble_line.cli.photo_options import Images, RawSize, Resolution, lens_in, photos_in
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
 
 if TYPE_CHECKING:
-    from marble_line.vision.inspection import PhotoFindings
+    from marble_line.vision.inspection.inspector import PhotoFindings
 
 commands = typer.Typer()
 
@@ -44,10 +44,15 @@ def inspect(
     """Report each slab's outline, shade and cracks; given a scale, also its size and chips."""
     import numpy as np
 
-    from marble_line.images import ImageError, read_image, working_on, write_image
-    from marble_line.vision.annotate import annotate
-    from marble_line.vision.inspection import inspect_photo
-    from marble_line.vision.lens import size_mismatch
+    from marble_line.common.images import (
+        ImageError,
+        read_image,
+        reporting_memory_errors,
+        write_image,
+    )
+    from marble_line.vision.camera.lens import size_mismatch
+    from marble_line.vision.drawing.annotate import annotate
+    from marble_line.vision.inspection.inspector import inspect_photo
 
     photos, lens, failed = photos_in(images), lens_in(calibration), False
     _check_outputs(photos, masks, ".png")
@@ -57,10 +62,10 @@ def inspect(
             rgb = read_image(path, raw_size)
             if lens and (problem := size_mismatch(lens, rgb)):
                 raise ImageError(f"{path}: {problem}")
-            with working_on(path):
+            with reporting_memory_errors(path):
                 found = inspect_photo(rgb, mm_per_pixel / 1000, lens)
         except ImageError as error:
-            complain(error)
+            print_error(error)
             failed = True
             continue
         if masks:

@@ -3,17 +3,21 @@
 import getpass
 import shlex
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from marble_line.cli.line_options import ConsoleFlag, Namespace, RecordBag
-from marble_line.cli.output import JsonFlag, out, print_json, say
-from marble_line.errors import MarbleLineError
+from marble_line.cli.output import JsonFlag, out, print_json, print_note
+from marble_line.common.errors import MarbleLineError
 
 if TYPE_CHECKING:
+    from marble_line.devices.protocols import Device
+    from marble_line.devices.settings import DriverSettings
     from marble_line.line.messages import LineState, Question
 
 commands = typer.Typer()
@@ -28,11 +32,13 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Test the layout, the model and each device, without moving anything."""
-    from marble_line.commissioning import PROBLEM, findings
-    from marble_line.settings import Settings
+    from marble_line.bringup.check import PROBLEM, check_line
+    from marble_line.bringup.settings import Settings
 
     failed = set()
-    for part, status, detail in findings(Settings.load(config), namespace):
+    for part, status, detail in check_line(
+        Settings.load(config), partial(_open_over_ros, namespace)
+    ):
         if as_json:
             print_json({"part": part, "status": status, "detail": detail})
         else:
@@ -43,6 +49,21 @@ def check(
         raise typer.Exit(2 if "layout" in failed else 1)
 
 
+@contextmanager
+def _open_over_ros(namespace: str, settings: "DriverSettings") -> Iterator["Device"]:
+    from marble_line.bringup import graph
+    from marble_line.devices.drivers import open_device
+
+    graph.require_ros()
+    from marble_line.ros.runtime import on_standalone_node, ros_context
+
+    with (
+        ros_context(graph.in_namespace(namespace)),
+        on_standalone_node("check", partial(open_device, settings)) as device,
+    ):
+        yield device
+
+
 @commands.command()
 def run(
     config: Config,
@@ -51,16 +72,16 @@ def run(
     namespace: Namespace = "",
 ) -> None:
     """Run a real line until Ctrl-C. It starts stopped, and waits for an operator."""
-    from marble_line import graph
-    from marble_line.leftovers import scratch_folder
-    from marble_line.sim.beside import prepare_line
+    from marble_line.bringup import graph
+    from marble_line.bringup.startup import prepare_line
+    from marble_line.common.scratch import scratch_folder
 
     graph.require_ros()
     arguments = graph.in_namespace(namespace)
     from marble_line.ros import runtime
 
     with scratch_folder() as folder:
-        nodes, parameters = prepare_line(config, record, console, folder, say)
+        nodes, parameters = prepare_line(config, record, console, folder, print_note)
         runtime.run(nodes, parameters, arguments)
 
 
@@ -80,28 +101,28 @@ def operate(
     namespace: Namespace = "",
 ) -> None:
     """Give a running line a command, or answer its question."""
-    from marble_line import graph
+    from marble_line.bringup import graph
     from marble_line.line.messages import Request
 
     graph.require_ros()
-    from marble_line.ros import remote
+    from marble_line.ros import client
 
     request = Request(action, subject, value, getpass.getuser())
-    reply = remote.operate(request, graph.in_namespace(namespace))
+    reply = client.operate(request, graph.in_namespace(namespace))
     if not reply.success:
         raise MarbleLineError(reply.message)
-    say(reply.message or "Done.")
+    print_note(reply.message or "Done.")
 
 
 @commands.command()
 def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
     """Show a running line's state, alarms, questions and pallets."""
-    from marble_line import graph
+    from marble_line.bringup import graph
 
     graph.require_ros()
-    from marble_line.ros import remote
+    from marble_line.ros import client
 
-    line = remote.line_state(graph.in_namespace(namespace))
+    line = client.line_state(graph.in_namespace(namespace))
     if as_json:
         print_json(asdict(line))
     else:

@@ -1,16 +1,23 @@
-"""`match` and `index`."""
+"""The `match` and `index` commands."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.table import Column, Table
 
 from marble_line.cli.line_options import PRODUCTION, Record
-from marble_line.cli.output import JsonFlag, fail_on, out, print_json, progress, say
+from marble_line.cli.output import (
+    JsonFlag,
+    fail_on,
+    print_json,
+    print_note,
+    print_table,
+    progress,
+)
 from marble_line.cli.photo_options import RawSize, photos_in
-from marble_line.errors import UsageError
-from marble_line.files import write_whole
+from marble_line.common.errors import UsageError
+from marble_line.common.files import write_atomically
+from marble_line.common.tables import Table
 
 if TYPE_CHECKING:
     from marble_line.records.match import Candidate, Matches, Query
@@ -36,8 +43,8 @@ def match(
 ) -> None:
     """Find the slab that a piece is from, and the slabs that look most like it."""
     from marble_line.records import match as matching
-    from marble_line.records import match_sheets
     from marble_line.records.database import reading
+    from marble_line.records.views import match_view
 
     unreadable: list[Any] = []
     if among and not among.is_dir():
@@ -56,8 +63,8 @@ def match(
         print_json([_match_row(candidate) for candidate in found.candidates])
     elif found.candidates:
         _print_matches(found.candidates)
-    for notice in match_sheets.match_notices(found):
-        say(notice)
+    for notice in match_view.match_notices(found):
+        print_note(notice)
     fail_on(unreadable)
 
 
@@ -69,12 +76,12 @@ def index(record: Record = PRODUCTION) -> None:
 
     with reading(record) as database:
         added = complete_index(database, record, lambda ids: progress(ids, "Indexing", len(ids)))
-    say(f"Indexed {added:,} more slabs; all are indexed now.")
+    print_note(f"Indexed {added:,} more slabs; all are indexed now.")
 
 
 def _wanted(image: Path, record: Path, raw_size: RawSize) -> tuple["Query", Path, str]:
     """What to look for, its photo, and its slab's ID if it is on record."""
-    from marble_line.images import read_image
+    from marble_line.common.images import read_image
     from marble_line.records import match as matching
     from marble_line.records import trace as tracing
     from marble_line.records.database import reading
@@ -99,24 +106,27 @@ def _match_row(candidate: "Candidate") -> dict[str, Any]:
 def _print_matches(found: list["Candidate"]) -> None:
     on_record = found[0].slab is not None
     named = ["Slab", "Grade", "Size", "Pallet", "No."] if on_record else ["File"]
-    table = Table("Distance", "Close", *(Column(name, overflow="fold") for name in named))
+    rows: list[list[Any]] = []
     for candidate in found:
         row = _match_row(candidate)
-        cells = [str(row[key] or "") for key in (_OF_A_SLAB if on_record else ["file"])]
+        cells = [row[key] for key in (_OF_A_SLAB if on_record else ["file"])]
         close = "same stone" if candidate.keypoints else "yes" if candidate.close else "no"
-        table.add_row(f"{candidate.distance:.2f}", close, *cells)
-    out.print(table)
+        rows.append([candidate.distance, close, *cells])
+    print_table(Table("", ["Distance", "Close", *named], rows))
 
 
 def _write_matches(path: Path, name: str, photo: Path, found: "Matches", raw_size: RawSize) -> None:
-    from marble_line.images import read_image
-    from marble_line.records import match_sheets, pictures, sheet
+    from marble_line.common.images import read_image
+    from marble_line.records import pictures
+    from marble_line.records.views import document, match_view
 
     def source(file: Path) -> str:
         if not file.is_file():  # old pictures may have been cleared out of the record
             return ""
-        return sheet.embedded(pictures.shrunk(read_image(file, raw_size), pictures.SMALL))
+        return document.data_uri(
+            pictures.thumbnail_jpeg(read_image(file, raw_size), pictures.SMALL)
+        )
 
-    wanted = sheet.Figure(source(photo), name, ["Wanted"])
-    matches = match_sheets.match_sheet(wanted, found, lambda candidate: source(candidate.file))
-    write_whole(path, sheet.as_html(matches))
+    wanted = document.Figure(source(photo), name, ["Wanted"])
+    matches = match_view.match_document(wanted, found, lambda candidate: source(candidate.file))
+    write_atomically(path, document.as_html(matches))

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
 
 if TYPE_CHECKING:
-    from marble_line.vision.lens import LensModel
+    from marble_line.vision.camera.lens import LensModel
 
 
 class PixelSize(NamedTuple):
+    """The size of a headerless RAW photo."""
+
     width: int
     height: int
 
@@ -67,7 +69,8 @@ DEFAULT_RECIPE = "deep"
 
 
 def photos_in(paths: Iterable[Path]) -> list[Path]:
-    from marble_line.images import find_images
+    """List the photos that these files and folders stand for."""
+    from marble_line.common.images import find_images
 
     photos = []
     for path in paths:
@@ -78,16 +81,18 @@ def photos_in(paths: Iterable[Path]) -> list[Path]:
 
 
 def lens_in(path: Path | None) -> "LensModel | None":
+    """Load the lens from a calibration file, if one is given."""
     if path is None:
         return None
-    from marble_line.vision.calibration import load_calibration
+    from marble_line.vision.camera.calibration import load_calibration
 
     return load_calibration(path).lens
 
 
 def calibration_digest(path: Path | None) -> str:
+    """The digest by which models name a calibration file, or "" if none is given."""
     if path is None:
         return ""
-    from marble_line.vision.calibration import load_calibration
+    from marble_line.vision.camera.calibration import load_calibration
 
     return load_calibration(path).digest

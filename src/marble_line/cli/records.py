@@ -2,18 +2,17 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 
 from marble_line.cli.line_options import PRODUCTION, Record
-from marble_line.cli.output import JsonFlag, out, print_json
-from marble_line.errors import UsageError
-from marble_line.files import write_whole
+from marble_line.cli.output import JsonFlag, out, print_json, print_table
+from marble_line.common.errors import UsageError
+from marble_line.common.files import write_atomically
 
 if TYPE_CHECKING:
-    from marble_line.records.sheet import Sheet
+    from marble_line.records.views.document import Document
 
 commands = typer.Typer()
 
@@ -34,9 +33,9 @@ def trace(
     as_json: JsonFlag = False,
 ) -> None:
     """Show all that is on record about a slab, or a pallet's manifest."""
-    from marble_line.records import sheet, trace_sheets
     from marble_line.records import trace as tracing
     from marble_line.records.database import reading
+    from marble_line.records.views import document, trace_view
 
     with reading(record) as database:
         found = tracing.trace(database, " ".join(code))
@@ -45,17 +44,17 @@ def trace(
     if csv:
         if not pallet:
             raise UsageError(f"--csv writes a pallet's manifest, and {slab['id']} is on no pallet")
-        write_whole(csv, sheet.as_csv(trace_sheets.manifest_rows(pallet)))
+        write_atomically(csv, document.as_csv(trace_view.manifest_rows(pallet)))
     if html:
         from marble_line.records import pictures
 
         kept = picture and picture.is_file()
-        source = sheet.embedded(pictures.marked(record, slab)) if kept else ""
-        write_whole(html, sheet.as_html(trace_sheets.trace_sheet(found, source)))
+        source = document.data_uri(pictures.annotated_jpeg(record, slab)) if kept else ""
+        write_atomically(html, document.as_html(trace_view.trace_document(found, source)))
     if as_json:
         print_json(found)
     else:
-        _print(trace_sheets.trace_sheet(found, str(picture or "")))
+        _print(trace_view.trace_document(found, str(picture or "")))
 
 
 @commands.command()
@@ -79,41 +78,32 @@ def report(
 ) -> None:
     """Count pieces, square metres, grades, reviews and downtime for a shift or some days."""
     from marble_line.records import report as reporting
-    from marble_line.records import report_sheets, sheet
     from marble_line.records.database import reading
     from marble_line.records.period import periods
+    from marble_line.records.views import document, report_view
 
     now = time.time()
     wanted = periods(first, last, shift, now)
     with reading(record) as database:
         made = reporting.report(database, wanted, now)
     if csv:
-        write_whole(csv, sheet.as_csv(report_sheets.report_rows(made)))
+        write_atomically(csv, document.as_csv(report_view.report_rows(made)))
     if html:
-        write_whole(html, sheet.as_html(report_sheets.report_sheet(made)))
+        write_atomically(html, document.as_html(report_view.report_document(made)))
     if as_json:
         print_json(made.total.summary() | {"days": [day.summary() for day in made.periods]})
     else:
-        _print(report_sheets.report_sheet(made))
+        _print(report_view.report_document(made))
 
 
-def _print(sheet: "Sheet") -> None:
-    from marble_line.records.sheet import shown
+def _print(document: "Document") -> None:
+    from marble_line.common.tables import cell_text
 
-    out.print(sheet.title, style="bold")
-    for notice in sheet.notices:
+    out.print(document.title, style="bold")
+    for notice in document.notices:
         out.print(notice)
-    facts = sheet.facts | ({"Picture": sheet.picture} if sheet.picture else {})
+    facts = document.facts | ({"Picture": document.picture} if document.picture else {})
     for name, value in facts.items():
-        out.print(f"  {name:<{max(map(len, facts))}}  {shown(value)}", soft_wrap=True)
-    for content in sheet.tables:
-        used = [at for at in range(len(content.header)) if any(row[at] for row in content.rows)]
-        table = Table(box=None, pad_edge=False, collapse_padding=True, padding=(0, 2))
-        for at in used:
-            justify: Any = "right" if content.numeric[at] else "left"
-            table.add_column(content.header[at], justify=justify, overflow="fold")
-        for row in content.rows:
-            table.add_row(*(shown(row[at]) for at in used))
-        if content.rows:
-            out.print(f"\n{content.title}", style="bold")
-            out.print(table)
+        out.print(f"  {name:<{max(map(len, facts))}}  {cell_text(value)}", soft_wrap=True)
+    for table in document.tables:
+        print_table(table)

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.table import Table
 
-from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, say
-from marble_line.errors import UsageError
+from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, print_note, print_table
+from marble_line.common.errors import UsageError
+from marble_line.common.tables import Table
 
 if TYPE_CHECKING:
     from marble_line.bags.reader import Bag
@@ -39,7 +39,7 @@ def replay(
     as_json: JsonFlag = False,
 ) -> None:
     """Grade a bag's slabs again, and list those whose grade changed."""
-    from marble_line.bags.messages import LineBag
+    from marble_line.bags.line_bag import LineBag
     from marble_line.bags.reader import Bag
     from marble_line.bags.regrade import regrade
     from marble_line.bags.slabs import slabs_in
@@ -71,21 +71,18 @@ def _print_replay(
     for slab in changes + first_grades:
         was = f"{slab.was.name} {slab.was.confidence:.0%} -> " if slab.was else ""
         out.print(f"{slab.id}  {was}{slab.now.name} {slab.now.confidence:.0%}", soft_wrap=True)
-    _print_table(("Recorded", "Now"), sorted(moves.items()))
+    _print_counts(("Recorded", "Now"), sorted(moves.items()))
     ungraded = f", {len(first_grades)} had no grade in the bag" if first_grades else ""
     out.print(f"{moves.total()} slabs, {len(changes)} changed{ungraded}")
 
 
-def _print_table(headings: tuple[str, ...], rows: Iterable[tuple[tuple[str, ...], int]]) -> None:
-    table = Table(*headings, "Slabs")
-    for names, count in rows:
-        table.add_row(*names, str(count))
-    out.print(table)
+def _print_counts(headings: tuple[str, ...], rows: Iterable[tuple[tuple[str, ...], int]]) -> None:
+    print_table(Table("", [*headings, "Slabs"], [[*names, count] for names, count in rows]))
 
 
 def _report_on(bag: "Bag") -> None:
     for note in bag.notes:
-        say(f"note: {note}")
+        print_note(f"note: {note}")
     fail_on(bag.problems)
 
 
@@ -97,7 +94,7 @@ def export(
 ) -> None:
     """Save a bag's slabs as lossless photos, in a subfolder for each recorded grade."""
     from marble_line.bags import export as exporting
-    from marble_line.bags.messages import LineBag
+    from marble_line.bags.line_bag import LineBag
     from marble_line.bags.reader import Bag
     from marble_line.bags.slabs import slabs_in
 
@@ -105,11 +102,11 @@ def export(
     with err.status("Saving the photos"):
         done = exporting.export(slabs_in(source), folder)
     rows = [((grade or "(to sort)",), count) for grade, count in sorted(done.grades.items())]
-    _print_table(("Grade",), rows)
+    _print_counts(("Grade",), rows)
     scale = f" --mm-per-pixel {done.metres_per_pixel * 1000:.4g}" if done.metres_per_pixel else ""
     calibration = " --calibration FILE" if done.calibration else ""
-    say("Any grades here are the model's own. Check them and sort the rest, then run:")
-    say(f"  marble-line train {shlex.quote(str(folder))} -o MODEL{scale}{calibration}")
+    print_note("Any grades here are the model's own. Check them and sort the rest, then run:")
+    print_note(f"  marble-line train {shlex.quote(str(folder))} -o MODEL{scale}{calibration}")
     _report_on(source.bag)
 
 
@@ -122,5 +119,5 @@ def repair(bag: Annotated[Path, typer.Argument(help="The folder of a bag of ours
     if not (bag / METADATA).is_file():
         raise UsageError(f"{bag}: not a bag's folder; it has no {METADATA}")
     with closing(BagFolder(bag)) as folder:
-        mended = folder.take_stock()
-    out.print("\n".join(f"Repaired {path}" for path in mended) or "Nothing needed repair.")
+        repaired = folder.scan_and_repair()
+    out.print("\n".join(f"Repaired {path}" for path in repaired) or "Nothing needed repair.")

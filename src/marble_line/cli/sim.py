@@ -1,4 +1,4 @@
-"""`marble-line sim`."""
+"""The `sim` command, which runs a shift on the simulated line."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
-from rich.table import Table
 
 from marble_line.cli.line_options import ConsoleFlag, Namespace, RecordBag
-from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, say
+from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, print_note, print_table
 from marble_line.cli.photo_options import RawSize
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
+from marble_line.common.tables import Table
 
 if TYPE_CHECKING:
-    from marble_line.settings import Settings
-    from marble_line.sim.plan import Plan
+    from marble_line.bringup.settings import Settings
+    from marble_line.sim.planning.plan import Plan
     from marble_line.sim.shift import Shift
 
 commands = typer.Typer()
@@ -78,20 +78,22 @@ def sim(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a shift on the simulated line."""
-    from marble_line import graph
-    from marble_line.leftovers import scratch_folder
-    from marble_line.settings import SHIPPED
-    from marble_line.sim.prepare import Wishes, prepare
-    from marble_line.sim.scenario import Scenario
+    from marble_line.bringup import graph
+    from marble_line.bringup.settings import SHIPPED
+    from marble_line.common.scratch import scratch_folder
+    from marble_line.sim.planning.scenario import Scenario
+    from marble_line.sim.prepare import SimOptions, prepare
 
     arguments = graph.in_namespace(namespace)
+    if not console:  # the terminal shows the progress; the nodes still log to /rosout
+        arguments += ["--ros-args", "--disable-stdout-logs"]
     if not (no_ros or graph.ros_is_installed()):
-        say("ROS 2 is not installed here, so the line runs without it.")
+        print_note("ROS 2 is not installed here, so the line runs without it.")
         no_ros = True
     if no_ros and console:
         raise UsageError("--console needs ROS")
     with ExitStack() as stack:
-        wishes = Wishes(
+        options = SimOptions(
             out=folder or stack.enter_context(scratch_folder()),
             config=config or SHIPPED,
             images=images,
@@ -104,7 +106,7 @@ def sim(
             record=record,
             console=console,
         )
-        settings, plan = prepare(wishes, say)
+        settings, plan = prepare(options, print_note)
         shift = _run(settings, plan, None if no_ros else arguments)
         result, rows = shift.result, shift.referee.sheet
         if as_json:
@@ -113,7 +115,7 @@ def sim(
             _print_pallets(rows, result)
         if folder:
             _draw(settings, plan)
-    fail_on(wishes.unreadable + result["problems"])
+    fail_on(options.unreadable + result["problems"])
     if result["misrouted"]:
         raise typer.Exit(1)
     if not (result["complete"] or console):
@@ -121,7 +123,7 @@ def sim(
 
 
 def _run(settings: "Settings", plan: "Plan", ros_arguments: list[str] | None) -> "Shift":
-    from marble_line import graph
+    from marble_line.bringup import graph
 
     with ShiftProgress(plan.slabs) as progress:
         if ros_arguments is None:
@@ -155,6 +157,7 @@ class ShiftProgress(Progress):
         self._shown = (0, "")
 
     def show(self, shift: "Shift") -> None:
+        """Update the display with how far the shift has come."""
         if (line := shift.line) is None:
             return
         doing = line.alarms[0].text if line.alarms else line.state.name.lower()
@@ -162,18 +165,18 @@ class ShiftProgress(Progress):
             self._shown, before = (done, doing), self._shown[0]
             self.update(self._task, completed=done, description=doing)
             if self.disable and 10 * done // self._slabs > 10 * before // self._slabs:
-                say(f"{done} of {self._slabs} slabs done")
+                print_note(f"{done} of {self._slabs} slabs done")
 
 
 def _print_pallets(rows: Iterable[dict[str, Any]], result: dict[str, Any]) -> None:
     stacked = [row for row in rows if row["pallet"]]
     sizes = Counter((row["pallet"], row["size"]) for row in stacked)
-    table = Table("Pallet", "Slabs", "By size (cm)", "Pallets")
+    lines = []
     for name, count in sorted(Counter(row["pallet"] for row in stacked).items()):
         mix = [f"{size}: {n}" for (pallet, size), n in sorted(sizes.items()) if pallet == name]
         used = {row["pallet_id"] for row in stacked if row["pallet"] == name}
-        table.add_row(name, str(count), ", ".join(mix), str(len(used)))
-    out.print(table)
+        lines.append([name, count, ", ".join(mix), len(used)])
+    print_table(Table("", ["Pallet", "Slabs", "By size (cm)", "Pallets"], lines))
     summary = (
         "{fed} slabs fed in {seconds:.0f} s of line time: {placed} on a grade's pallet, "
         "{review} to review, {removed} removed, {on_line} still on the line, {misrouted} misrouted."
@@ -182,8 +185,8 @@ def _print_pallets(rows: Iterable[dict[str, Any]], result: dict[str, Any]) -> No
 
 
 def _draw(settings: "Settings", plan: "Plan") -> None:
-    from marble_line.sim.picture import draw_pallets
+    from marble_line.sim.pallet_picture import draw_pallets
 
     picture = plan.out / "pallets.png"
     draw_pallets(Path(settings.line.record), plan.earlier_slabs, picture)
-    say(f"Picture: {picture}")
+    print_note(f"Picture: {picture}")

@@ -1,4 +1,4 @@
-"""The web application: its routes behind its guard, and its failures in plain words."""
+"""Builds the web application: its routes, access control and error pages."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,26 +10,27 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
 
+from marble_line.bringup.settings import Settings
+from marble_line.common.errors import MarbleLineError
 from marble_line.console import line_routes, record_routes, teaching_routes
-from marble_line.console.guard import OWN_HEADER, Guard
-from marble_line.console.protocol import Line
-from marble_line.console.site import Site
-from marble_line.errors import MarbleLineError
+from marble_line.console.access_control import OWN_HEADER, AccessControl
+from marble_line.console.context import ConsoleContext
+from marble_line.console.protocol import LineClient
 from marble_line.records.trace import NotOnRecord
-from marble_line.settings import Settings
 
 
-def make_app(line: Line, settings: Settings, password: str = "") -> FastAPI:
-    site = Site(line, settings)
+def make_app(line: LineClient, settings: Settings, password: str = "") -> FastAPI:
+    """Build the operator's page for a line. An empty `password` asks for none."""
+    context = ConsoleContext(line, settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        site.close()
+        context.close()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
-    app.state.site = site
-    app.add_middleware(Guard, names=settings.console.names, password=password)
+    app.state.context = context
+    app.add_middleware(AccessControl, names=settings.console.names, password=password)
     for kind in (MarbleLineError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     for routes in (line_routes, teaching_routes, record_routes):
@@ -47,4 +48,4 @@ def _explain(request: Request, error: Any) -> Response:
     status = 404 if isinstance(error, NotOnRecord) else 400
     if OWN_HEADER in request.headers:
         return PlainTextResponse(problem, status)
-    return request.app.state.site.page("problem", status, problem=problem)
+    return request.app.state.context.page("problem", status, problem=problem)

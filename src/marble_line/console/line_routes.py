@@ -8,11 +8,11 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, StringConstraints
 
-from marble_line.console.site import Site, TheSite
+from marble_line.common.errors import MarbleLineError
+from marble_line.console.context import ConsoleContext, Context
 from marble_line.console.top_view import top_view
-from marble_line.errors import MarbleLineError
-from marble_line.line import packml
-from marble_line.line.messages import LineState, Reply, Request
+from marble_line.line.controller import packml
+from marble_line.line.messages import LineState, Reply, Request, State
 from marble_line.records import reviews
 
 router = APIRouter()
@@ -24,13 +24,16 @@ Text = Annotated[
 ]
 
 
-class Order(BaseModel):
+class OperatorRequest(BaseModel):
+    """A command or an answer from the line's page."""
+
     action: Literal[
         "start",
         "stop",
         "hold",
         "reset",
         "clear",
+        "bays_empty",
         "belt_cleared",
         "slab_found",
         "pallet_swapped",
@@ -41,32 +44,37 @@ class Order(BaseModel):
 
 
 @router.get("/")
-def line_page(site: TheSite) -> HTMLResponse:
-    return site.page("line")
+def line_page(context: Context) -> HTMLResponse:
+    """Serve the page that shows the running line."""
+    return context.page("line")
 
 
 @router.post("/operate")
-def operate(site: TheSite, order: Order) -> str:
+def operate(context: Context, order: OperatorRequest) -> str:
+    """Pass an operator's command or answer to the line."""
     who = order.who or "console"
-    return granted(site.line.operate(Request(order.action, order.subject, order.value, who)))
+    return message_or_raise(
+        context.line.operate(Request(order.action, order.subject, order.value, who))
+    )
 
 
-def granted(reply: Reply) -> str:
+def message_or_raise(reply: Reply) -> str:
+    """Return the message of a request that succeeded, and raise that of one that was refused."""
     if not reply.success:
         raise MarbleLineError(reply.message)
     return reply.message
 
 
 @router.get("/live")
-def live(site: TheSite, page: str = "") -> dict[str, object]:
+def live(context: Context, page: str = "") -> dict[str, object]:
     """Whether the line is heard from, and the HTML of each part of `page` that changes."""
-    line, parts = site.line.state(), site.parts("live")
+    line, parts = context.line.state(), context.parts("live")
     regions = {"state": parts.state(line, _tone(line))}
     if line and page == "line":
-        regions |= _line_regions(site, line)
+        regions |= _line_regions(context, line)
     # The line must stay in view though its record cannot be read: an alarm says why.
-    with suppress(MarbleLineError), site.record() as database:
-        regions["waiting"] = parts.waiting(len(site.waiting(database)))
+    with suppress(MarbleLineError), context.record() as database:
+        regions["waiting"] = parts.waiting(len(context.waiting(database)))
         if page == "line":
             slabs = reviews.latest(database, MIX_OF)
             mix = Counter(slab["destination"] for slab in slabs)
@@ -75,15 +83,15 @@ def live(site: TheSite, page: str = "") -> dict[str, object]:
     return {"heard": line is not None, "regions": regions}
 
 
-def _line_regions(site: Site, line: LineState) -> dict[str, str]:
-    parts = site.parts("live")
+def _line_regions(context: ConsoleContext, line: LineState) -> dict[str, str]:
+    parts = context.parts("live")
     accepted = [name for name, states in packml.COMMANDS.items() if line.state in states]
     return {
         "status": parts.status(line, _tone(line)),
         "buttons": parts.buttons(set(accepted) - {"start"} if line.questions else accepted),
         "alarms": parts.alarms(line.alarms),
         "question": parts.question(line.questions[0]) if line.questions else "",
-        "view": site.parts("top_view").draw(line, **top_view(line, site.settings)),
+        "view": context.parts("top_view").draw(line, **top_view(line, context.settings)),
         "pace": parts.pace(line),
         "pallets": parts.pallets(line.pallets),
     }
@@ -94,6 +102,6 @@ def _tone(line: LineState | None) -> str:
         return "unknown"
     if line.state in packml.PRODUCING:
         return "running"
-    if line.state in (packml.State.ABORTING, packml.State.ABORTED):
+    if line.state in (State.ABORTING, State.ABORTED):
         return "aborted"
-    return "held" if line.state in (packml.State.HOLDING, packml.State.HELD) else "still"
+    return "held" if line.state in (State.HOLDING, State.HELD) else "still"

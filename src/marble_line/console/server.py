@@ -7,18 +7,19 @@ import threading
 
 import uvicorn
 
+from marble_line.bringup.settings import ConsoleSettings, Settings
+from marble_line.common.errors import UsageError
 from marble_line.console.app import make_app
-from marble_line.console.protocol import Line
-from marble_line.console.settings import Console
-from marble_line.errors import UsageError
-from marble_line.settings import Settings
+from marble_line.console.protocol import LineClient
 
 PASSWORD = "MARBLE_LINE_PASSWORD"
 SHORTEST_PASSWORD = 8
 
 
 class Server:
-    def __init__(self, line: Line, settings: Settings) -> None:
+    """An HTTP server for the operator's page, which listens at `url`."""
+
+    def __init__(self, line: LineClient, settings: Settings) -> None:
         password = os.environ.get(PASSWORD, "")
         if 0 < len(password) < SHORTEST_PASSWORD:
             raise UsageError(f"{PASSWORD} must have {SHORTEST_PASSWORD} characters or more")
@@ -39,11 +40,12 @@ class Server:
         self._thread.start()
 
     def close(self) -> None:
+        """Stop serving, and wait for the thread to end."""
         self._server.should_exit = True
         self._thread.join()
 
 
-def _listen(console: Console, has_password: bool) -> socket.socket:
+def _listen(console: ConsoleSettings, has_password: bool) -> socket.socket:
     try:
         family, *_, where = socket.getaddrinfo(console.address, console.port)[0]
         if not (has_password or ipaddress.ip_address(where[0]).is_loopback):

@@ -7,113 +7,133 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, NaiveDatetime
 
-from marble_line.console import learning
-from marble_line.console.line_routes import Text, granted
-from marble_line.console.site import TheSite
-from marble_line.errors import MarbleLineError
+from marble_line.common.errors import MarbleLineError
+from marble_line.console import training_job
+from marble_line.console.context import Context
+from marble_line.console.line_routes import Text, message_or_raise
 from marble_line.line.messages import Request
-from marble_line.records import reviews, sheet, trace, trace_sheets
+from marble_line.records import reviews, trace
+from marble_line.records.views import document, trace_view
 
 router = APIRouter()
 
 _BATCH = 60  # slabs shown for grading together
 
 
-class Choice(BaseModel):
+class SlabSelection(BaseModel):
     """Which slabs to teach: all that people graded, or those that entered since a local time."""
 
     since: NaiveDatetime | None = None
 
     @property
     def stamp(self) -> float:
+        """That time in seconds since 1970, or zero if none is given."""
         return self.since.timestamp() if self.since and self.since.year > 1970 else 0.0
 
 
-class Training(Choice):
+class TrainingRequest(SlabSelection):
+    """A request to train.
+
+    A `variety` names a new stone; without one the present model is improved.
+    """
+
     variety: Text = ""
     who: Text
 
 
-class Verdict(BaseModel):
+class ReviewRequest(BaseModel):
+    """The grade that a person gives a slab."""
+
     slab: Text
     grade: Text = ""
     who: Text = ""
 
 
-class Switch(BaseModel):
+class ModelSwitchRequest(BaseModel):
+    """A request to grade with the stored model of this digest."""
+
     digest: str
     who: Text
 
 
 @router.get("/review")
-def review_page(site: TheSite, slab: str = "") -> HTMLResponse:
-    with site.record() as database:
-        waiting = site.waiting(database)
+def review_page(context: Context, slab: str = "") -> HTMLResponse:
+    """Show one slab to grade: the one asked for, or else the top of the review pile."""
+    with context.record() as database:
+        waiting = context.waiting(database)
         code = slab.strip() or next(iter(waiting), "")
         shown = trace.slab(database, code) if code else None
         grades = reviews.grades_in_use(database)
-    facts = trace_sheets.slab_facts(shown) if shown else {}
-    return site.page("review", slab=shown, facts=facts, waiting=waiting, grades=grades)
+    facts = trace_view.slab_facts(shown) if shown else {}
+    return context.page("review", slab=shown, facts=facts, waiting=waiting, grades=grades)
 
 
 @router.post("/review")
-def decide(site: TheSite, verdict: Verdict) -> str:
-    with site.record() as database:
+def decide(context: Context, verdict: ReviewRequest) -> str:
+    """Put a person's grade on record, in the spelling that is already in use."""
+    with context.record() as database:
         spellings = {grade.casefold(): grade for grade in reviews.grades_in_use(database)[::-1]}
     grade = spellings.get(verdict.grade.casefold(), verdict.grade)
-    reply = site.line.operate(Request("review", verdict.slab, grade, verdict.who))
-    return granted(reply) or f"{verdict.slab} is on record as {grade}"
+    reply = context.line.operate(Request("review", verdict.slab, grade, verdict.who))
+    return message_or_raise(reply) or f"{verdict.slab} is on record as {grade}"
 
 
 @router.get("/review/examples")
-def examples(site: TheSite, slab: str) -> HTMLResponse:
-    with site.record() as database:
+def examples(context: Context, slab: str) -> HTMLResponse:
+    """Show the taught slabs that are most like one on record."""
+    with context.record() as database:
         shown = trace.slab(database, slab)
     if not shown["image"]:
         raise MarbleLineError("no picture was taken of it")
-    model = site.teacher.shelf.path(site.teacher.in_use().digest)
-    picture = site.folder / shown["image"]
-    nearest = site.child.call(learning.nearest, model, picture, shown["metres_per_pixel"])
-    pictured = [(example, sheet.embedded(example.thumbnail_jpeg)) for example in nearest]
-    return HTMLResponse(site.parts("teaching").examples(pictured))
+    model = context.trainer.store.path(context.trainer.in_use().digest)
+    picture = context.folder / shown["image"]
+    nearest = context.worker.call(training_job.nearest, model, picture, shown["metres_per_pixel"])
+    pictured = [(example, document.data_uri(example.thumbnail_jpeg)) for example in nearest]
+    return HTMLResponse(context.parts("teaching").examples(pictured))
 
 
 @router.get("/teach")
-def teach_page(site: TheSite) -> HTMLResponse:
-    with site.record() as database:
+def teach_page(context: Context) -> HTMLResponse:
+    """Show the latest slabs, so that a person can grade many at once."""
+    with context.record() as database:
         slabs = [slab for slab in reviews.latest(database, _BATCH) if slab["image"]]
-        return site.page("teach", slabs=slabs, grades=reviews.grades_in_use(database))
+        return context.page("teach", slabs=slabs, grades=reviews.grades_in_use(database))
 
 
-@router.get("/teach/lessons")
-def lessons(site: TheSite, choice: Annotated[Choice, Query()]) -> HTMLResponse:
+@router.get("/teach/slabs")
+def slabs_to_train(context: Context, selection: Annotated[SlabSelection, Query()]) -> HTMLResponse:
+    """Show how many slabs of each grade a training would use."""
+
     def counts(new_variety: bool) -> list[tuple[str, int]]:
-        chosen = site.teacher.lessons(new_variety, choice.stamp)
-        return sorted(Counter(lesson.grade for lesson in chosen).items())
+        chosen = context.trainer.slabs_to_train(new_variety, selection.stamp)
+        return sorted(Counter(slab.grade for slab in chosen).items())
 
-    new = counts(True) if choice.since else None
-    return HTMLResponse(site.parts("teaching").lessons(counts(False), new))
+    new = counts(True) if selection.since else None
+    return HTMLResponse(context.parts("teaching").slab_counts(counts(False), new))
 
 
 @router.get("/teach/models")
-def models(site: TheSite) -> HTMLResponse:
-    teacher = site.teacher
-    doing = teacher.doing  # read first, as the shelf fills before the training ends
-    current = teacher.in_use()
-    parts = site.parts("teaching")
-    return HTMLResponse(parts.models(teacher.shelf.notes(), current, doing, teacher.failure))
+def models(context: Context) -> HTMLResponse:
+    """Show the stored models, and how far any training has come."""
+    trainer = context.trainer
+    doing = trainer.doing  # read first, as the store fills before the training ends
+    current = trainer.in_use()
+    parts = context.parts("teaching")
+    return HTMLResponse(parts.models(trainer.store.notes(), current, doing, trainer.failure))
 
 
 @router.post("/teach/train")
-def train(site: TheSite, training: Training) -> str:
-    site.teacher.train(training.variety, training.stamp, _named(training.who))
+def train(context: Context, training: TrainingRequest) -> str:
+    """Start training a model in the background."""
+    context.trainer.train(training.variety, training.stamp, _named(training.who))
     return "training has begun; the line runs on meanwhile"
 
 
 @router.post("/teach/use")
-def use(site: TheSite, switch: Switch) -> str:
-    reply = site.teacher.use(switch.digest, _named(switch.who))
-    return granted(reply) or "the classifier changes over before its next slab"
+def use(context: Context, switch: ModelSwitchRequest) -> str:
+    """Switch the line to a stored model."""
+    reply = context.trainer.use(switch.digest, _named(switch.who))
+    return message_or_raise(reply) or "the classifier changes over before its next slab"
 
 
 def _named(who: str) -> str:

@@ -18,11 +18,14 @@ class Palette:
         self._given = {"": "#8a929c", REVIEW: "#b86e00"}
 
     def colour(self, destination: str) -> str:
+        """The CSS colour of a destination."""
         return self._given.setdefault(destination, _COLOURS[(len(self._given) - 2) % len(_COLOURS)])
 
 
 @dataclass(frozen=True)
 class Box:
+    """A rectangle in the drawing, by its top left corner and its size."""
+
     x: float
     y: float
     width: float
@@ -35,6 +38,7 @@ class Box:
 
 
 def top_view(line: LineState, settings: LineSettings) -> dict[str, Any]:
+    """The shapes that the `top_view` template draws: the belt, its stations, bays and slabs."""
     belt, limits, layout = settings.belt, settings.pallets, settings.layout
     pallets: dict[int, PalletState] = {pallet.bay: pallet for pallet in line.pallets}
     centres = limits.bays[: max([_ALWAYS_SHOWN, *pallets])]

@@ -23,13 +23,18 @@ Steps = Generator[None, "GantryState", None]
 
 @dataclass(frozen=True)
 class GantryState:
+    """The position of a gantry's axes in metres and radians, and the state of its vacuum switch."""
+
     axes: tuple[float, ...]  # x, y, z and perhaps yaw, from the gantry's own zero
     holding: bool
     moving: bool  # as far as the controller says
 
 
 class Gantry(ABC):
-    """Goes up, across and down, and checks the position and the vacuum at every step."""
+    """Places a slab by going up, across and down, and checks position and vacuum at every step.
+
+    A driver supplies the four abstract methods.
+    """
 
     def __init__(self, settings: RobotSettings) -> None:
         self.settings = settings
@@ -51,7 +56,8 @@ class Gantry(ABC):
         """Stop moving, and leave the vacuum as it is."""
 
     @abstractmethod
-    def vacuum(self, on: bool) -> None: ...
+    def vacuum(self, on: bool) -> None:
+        """Open or close the vacuum valve."""
 
     def now(self) -> float:
         """Steady time, in seconds."""

@@ -7,7 +7,7 @@ from typing import Any
 from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 
 from marble_line.devices.protocols import DeviceError
-from marble_line.devices.settings import ModbusDevice
+from marble_line.devices.settings import ModbusSettings
 
 logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # each failure becomes a DeviceError
 
@@ -22,18 +22,21 @@ _FUNCTIONS = {
 _ILLEGAL_ADDRESS = 2
 
 
-class Refusal(DeviceError):
+class ExceptionResponse(DeviceError):
     """The device answers, with a Modbus exception."""
 
 
-class NoSuchRegister(Refusal):
+class NoSuchRegister(ExceptionResponse):
     """It has nothing at that address."""
 
 
-class Modbus:
-    """One unit. Connects when first used, and again after a failure."""
+class ModbusClient:
+    """Reads and writes one Modbus unit, at addresses that count from zero.
 
-    def __init__(self, name: str, settings: ModbusDevice) -> None:
+    It connects when first used, and again after a failure. Every failure is a `DeviceError`.
+    """
+
+    def __init__(self, name: str, settings: ModbusSettings) -> None:
         self.name = f"the {name} at {settings.address}"
         self._settings = settings
         self._quiet_until = 0.0
@@ -53,26 +56,33 @@ class Modbus:
             self._client = ModbusTcpClient(host, port=port, timeout=settings.timeout, retries=0)
 
     def coil(self, address: int) -> bool:
+        """Read one coil."""
         return self._bits("read_coils", address, 1)[0]
 
     def inputs(self, address: int, count: int) -> list[bool]:
+        """Read `count` discrete inputs."""
         return self._bits("read_discrete_inputs", address, count)
 
     def register(self, address: int) -> int:
+        """Read one holding register."""
         return self._words("read_holding_registers", address, 1)[0]
 
     def input_registers(self, address: int, count: int) -> list[int]:
+        """Read `count` input registers."""
         return self._words("read_input_registers", address, count)
 
     def set_coil(self, address: int) -> None:
+        """Switch one coil on."""
         self._request("write_coil", address, value=True)
 
     def write(self, address: int, value: int) -> None:
+        """Write one holding register, and check the echo."""
         echo = self._request("write_register", address, value=value)
         if (echo.address, echo.registers) != (address, [value]):
             raise self._failure()
 
     def close(self) -> None:
+        """Close the connection."""
         self._client.close()
 
     def _bits(self, function: str, address: int, count: int) -> list[bool]:
@@ -95,7 +105,7 @@ class Modbus:
         except Exception as error:  # a garbled frame can raise anything from the decoder
             raise self._failure() from error
         if reply.isError():
-            kind = NoSuchRegister if reply.exception_code == _ILLEGAL_ADDRESS else Refusal
+            kind = NoSuchRegister if reply.exception_code == _ILLEGAL_ADDRESS else ExceptionResponse
             raise kind(
                 f"{self.name} refuses address {address} (0x{address:04X}) with Modbus exception "
                 f"{reply.exception_code}; check its back end and registers in the settings"

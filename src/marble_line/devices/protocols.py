@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
-from marble_line.errors import MarbleLineError
+from marble_line.common.errors import MarbleLineError
+from marble_line.vision.camera.lens import LensModel
 from marble_line.vision.findings import Pixels
-from marble_line.vision.lens import LensModel
 
 
 class DeviceError(MarbleLineError):
@@ -18,14 +18,19 @@ class DeviceError(MarbleLineError):
 
 
 class Device(Protocol):
+    """What every driver can do."""
+
     def check(self) -> None:
         """Raise `DeviceError` unless ready for work. Moves nothing; called about once a second."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the connection. A device that moves is stopped first."""
 
 
 @dataclass(frozen=True)
 class EyeChange:
+    """A change of one photo-eye that the device caught between two readings."""
+
     eye: int  # 0 before the camera, 1 before the labeler
     blocked: bool
     position: float | None  # the encoder's, if the device latched it
@@ -33,6 +38,8 @@ class EyeChange:
 
 @dataclass(frozen=True)
 class Reading:
+    """The state of all of the belt's sensors at one moment. Positions are in metres."""
+
     position: float | None  # belt travel from any zero, never wrapping; None without an encoder
     blocked: tuple[bool, bool]
     emergency_stop: bool
@@ -42,16 +49,21 @@ class Reading:
 class Sensors(Device, Protocol):
     """The photo-eyes, the encoder and the state of the emergency stop."""
 
-    def read(self) -> Reading: ...
+    def read(self) -> Reading:
+        """Read the sensors now."""
 
 
 @dataclass(frozen=True)
 class DriveStatus:
+    """The belt's speed as the drive reports it, in m/s, and any trip."""
+
     speed: float
     trip: str = ""  # why the drive has stopped itself
 
 
 class Drive(Device, Protocol):
+    """The motor drive that runs the belt."""
+
     def run(self, speed: float) -> DriveStatus:
         """Set the belt's speed; zero stops it. The drive stops by itself if these calls cease."""
 
@@ -61,6 +73,8 @@ class Drive(Device, Protocol):
 
 @dataclass(frozen=True)
 class Frame:
+    """One picture from the camera, of height x width x 3 `uint8`. `delay` is in seconds."""
+
     pixels: Pixels  # RGB; the belt runs along +x
     delay: float = 0.0  # from the trigger to the exposure; negative for an old frame
     metres_per_pixel: float = 0.0  # only from a camera that zooms
@@ -68,17 +82,23 @@ class Frame:
 
 
 class Camera(Device, Protocol):
+    """The camera above the belt."""
+
     def capture(self) -> Frame:
         """Expose one frame now."""
 
 
 @dataclass(frozen=True)
 class Label:
+    """What is printed on one label."""
+
     barcode: str  # printable ASCII, for Code 128
     lines: tuple[str, ...]  # for people, in any script
 
 
 class Printer(Device, Protocol):
+    """A print-and-apply labeler."""
+
     def apply(self, label: Label) -> None:
         """Print a label and stick it on whatever is under the printer now."""
 
@@ -87,6 +107,8 @@ class Printer(Device, Protocol):
 
 
 class Scanner(Device, Protocol):
+    """The barcode reader at the pick point."""
+
     def read(self) -> tuple[str, ...]:
         """Every different barcode in view now, and none from before this call."""
 
@@ -103,6 +125,8 @@ class Spot:
 
 @dataclass(frozen=True)
 class Placement:
+    """One job for a robot: the slab's size in metres and mass in kilograms, and its two poses."""
+
     slab_id: str = ""
     length: float = 0.0
     width: float = 0.0
@@ -125,11 +149,14 @@ class Progress(IntEnum):
 
     @property
     def final(self) -> bool:
+        """Whether the placement has ended."""
         return self >= Progress.PLACED
 
 
 @dataclass(frozen=True)
 class RobotStatus:
+    """How far a placement has come, and why it failed if it did."""
+
     progress: Progress
     reason: str = ""
     tool: Spot | None = None  # where the gripper is, if the robot says

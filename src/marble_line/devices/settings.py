@@ -1,14 +1,12 @@
 """Which back end runs each device, and how to reach it. Units are SI."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from marble_line.schema import Schema, setting
-
-#: The back ends that speak ROS, and so need a node.
-ROS_BACKENDS = frozenset({"ros", "trajectory", "action"})
+from marble_line.common.schema import S, Schema, setting, suggest, validate
+from marble_line.devices import drivers
 
 _SERIAL_PORT = re.compile(r"/.+|COM\d+", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63})(?::(\d{1,5}))?", re.ASCII)
@@ -32,10 +30,45 @@ def _ros_name(name: str) -> str:
 RosName = Annotated[str, AfterValidator(_ros_name)]
 
 
-class Wired(Schema):
-    """A device on a TCP socket or a serial port."""
+class DriverSettings(Schema):
+    """What every section of `devices` has: the driver to use, and any options of that driver's."""
+
+    kind: ClassVar[str]  # the section's name
+    without_driver: ClassVar[tuple[str, ...]] = ("sim",)  # back ends that need no driver
 
     backend: str
+    options: dict[str, str] = setting({}, "Settings that only a driver from another package knows")
+
+    @classmethod
+    def choices(cls, name: str) -> list[str]:
+        return [*cls.without_driver, *drivers.driver_names(cls.kind)] if name == "backend" else []
+
+    @property
+    def speaks_ros(self) -> bool:
+        """Whether the driver needs a ROS node."""
+        return self.has_driver and drivers.speaks_ros(self.kind, self.backend)
+
+    @property
+    def has_driver(self) -> bool:
+        """Whether this is a real device: neither simulated nor absent."""
+        return self.backend not in self.without_driver
+
+    def read_options(self, schema: type[S]) -> S:
+        """Check `options` against a driver's own schema. Raises `UsageError` with the key."""
+        return validate(schema, self.options, f"devices.{self.kind}.options")
+
+    @field_validator("backend")
+    @classmethod
+    def _is_installed(cls, backend: str) -> str:
+        ours = backend in cls.without_driver or drivers.is_shipped(cls.kind, backend)
+        if not (ours or backend in (known := cls.choices("backend"))):
+            raise ValueError(f"no back end is called '{backend}'; {suggest(backend, known)}")
+        return backend
+
+
+class LinkSettings(DriverSettings):
+    """A device on a TCP socket or a serial port."""
+
     address: str = setting("", "`host`, `host:port`, or a serial port such as `/dev/ttyUSB0`")
     baud: int = setting(115_200, "Speed of a serial port", "bit/s", ge=1200, le=4_000_000)
     parity: Literal["none", "even", "odd"] = setting("none", "Parity of a serial port")
@@ -43,13 +76,16 @@ class Wired(Schema):
 
     @property
     def is_wired(self) -> bool:
-        return self.backend not in {"sim", "none", *ROS_BACKENDS}
+        """Whether the driver is one of ours that talks to `address`."""
+        return self.backend in drivers.DIRECT[self.kind].shipped
 
     @property
     def is_serial(self) -> bool:
+        """Whether `address` is a serial port, and not a host."""
         return bool(_SERIAL_PORT.fullmatch(self.address))
 
     def host_and_port(self, usual_port: int) -> tuple[str, int]:
+        """Split a TCP `address`. `usual_port` is the protocol's, for an address without one."""
         host, _, port = self.address.partition(":")
         return host, int(port or usual_port)
 
@@ -64,7 +100,7 @@ class Wired(Schema):
         return address
 
     @model_validator(mode="after")
-    def _has_an_address(self) -> "Wired":
+    def _has_an_address(self) -> "LinkSettings":
         if not self.address and self.is_wired:
             raise ValueError(f"the {self.backend} back end needs an address")
         if self.address and "backend" not in self.model_fields_set:
@@ -72,14 +108,20 @@ class Wired(Schema):
         return self
 
 
-class ModbusDevice(Wired):
+class ModbusSettings(LinkSettings):
+    """A device on Modbus TCP or RTU."""
+
     baud: int = setting(19_200, "Speed of a serial port", "bit/s", ge=1200, le=4_000_000)
     parity: Literal["none", "even", "odd"] = setting("even", "Parity of a serial port")
     unit: int = setting(1, "Modbus unit number", ge=1, le=255)
 
 
-class SensorSettings(ModbusDevice):
-    backend: Literal["sim", "modbus", "ros"] = setting("sim", "A Modbus I/O module, or ROS topics")
+class SensorSettings(ModbusSettings):
+    """The photo-eyes, the encoder and the emergency stop."""
+
+    kind = "sensors"
+
+    backend: str = setting("sim", "A Modbus I/O module, or ROS topics")
     eye_inputs: tuple[Register, Register] = setting((0, 1), "modbus: discrete input of each eye")
     eyes_blocked_when: Literal["on", "off"] = setting("on", "modbus: an eye's input under a slab")
     safe_input: Register = setting(2, "modbus: discrete input that an emergency stop turns off")
@@ -105,8 +147,12 @@ class SensorSettings(ModbusDevice):
         return self
 
 
-class DriveSettings(ModbusDevice):
-    backend: Literal["sim", "toshiba", "abb", "analogue"] = setting(
+class DriveSettings(ModbusSettings):
+    """The belt's drive."""
+
+    kind = "drive"
+
+    backend: str = setting(
         "sim", "A Toshiba VF or ABB ACS drive, or an analogue output module, all over Modbus"
     )
     full_speed: float = setting(0.5, "Belt speed at the full reference", "m/s", gt=0, le=10)
@@ -118,10 +164,12 @@ class DriveSettings(ModbusDevice):
     full_output: Register = setting(10_000, "analogue: its value at the full reference", gt=0)
 
 
-class CameraSettings(Schema):
-    backend: Literal["sim", "ros", "opencv", "basler"] = setting(
-        "sim", "A ROS image topic, an OpenCV capture, or a Basler camera"
-    )
+class CameraSettings(DriverSettings):
+    """How frames are taken from the camera."""
+
+    kind = "camera"
+
+    backend: str = setting("sim", "A ROS image topic, an OpenCV capture, or a Basler camera")
     timeout: float = setting(1.0, "Longest wait for a frame", "s", ge=0.05, le=1.25)
     topic: RosName = setting("camera/image_raw", "ros: the `sensor_msgs/Image` topic")
     info_topic: RosName | Literal["", "none"] = setting(
@@ -138,28 +186,43 @@ class CameraSettings(Schema):
     serial_number: str = setting("", "basler: which camera, if there are several")
     exposure: float = setting(0.001, "basler: exposure time", "s", gt=0, le=0.1)
 
+    @property
+    def is_free_running(self) -> bool:
+        """Whether frames are taken from a stream, so that `latency` delays each picture."""
+        return self.backend in ("ros", "opencv")
 
-class PrinterSettings(Wired):
-    backend: Literal["sim", "none", "zpl"] = setting(
-        "sim", "A ZPL printer, or `none` to route by tracking alone"
-    )
+
+class PrinterSettings(LinkSettings):
+    """The label printer."""
+
+    kind = "printer"
+    without_driver = ("sim", "none")
+
+    backend: str = setting("sim", "A ZPL printer, or `none` to route by tracking alone")
     dpi: int = setting(203, "Resolution of the print head", "dots/inch", ge=150, le=600)
     label_width: float = setting(0.1, "Width of a label", "m", ge=0.04, le=0.22)
     label_height: float = setting(0.05, "Height of a label", "m", ge=0.02, le=0.3)
 
 
-class ScannerSettings(Wired):
-    backend: Literal["sim", "none", "line"] = setting(
-        "sim", "A scanner that sends a line of text for each read, or `none`"
-    )
+class ScannerSettings(LinkSettings):
+    """The barcode reader."""
+
+    kind = "scanner"
+    without_driver = ("sim", "none")
+
+    backend: str = setting("sim", "A scanner that sends a line of text for each read, or `none`")
     trigger: str = setting("LON", "Command that starts a read", min_length=1)
     release: str = setting("LOFF", "Command that ends it, if one is needed")
     terminator: Literal["CR", "LF", "CRLF"] = setting("CR", "What ends each command")
     no_read: str = setting("ERROR", "What the scanner sends when it sees no barcode")
 
 
-class RobotSettings(Wired):
-    backend: Literal["sim", "gcode", "trajectory", "action"] = setting(
+class RobotSettings(LinkSettings):
+    """The palletizing robot."""
+
+    kind = "robot"
+
+    backend: str = setting(
         "sim", "A GRBL gantry, a ros2_control gantry, or any robot behind the `PlaceSlab` action"
     )
     speed: float = setting(1.5, "Top speed of a gantry", "m/s", gt=0, le=5)
@@ -180,8 +243,15 @@ class RobotSettings(Wired):
     )
     action: RosName = setting("place_slab", "action: the action's name")
 
+    @property
+    def is_gantry(self) -> bool:
+        """Whether we plan the robot's moves, so that `travel_height` and `turns` apply."""
+        return self.backend in ("gcode", "trajectory")
 
-class Devices(Schema):
+
+class DeviceSettings(Schema):
+    """The `devices` section, with one part for each device."""
+
     sensors: SensorSettings = SensorSettings()
     drive: DriveSettings = DriveSettings()
     camera: CameraSettings = CameraSettings()
@@ -190,10 +260,10 @@ class Devices(Schema):
     robot: RobotSettings = RobotSettings()
 
     @model_validator(mode="after")
-    def _serial_ports_are_not_shared(self) -> "Devices":
+    def _serial_ports_are_not_shared(self) -> "DeviceSettings":
         owners: dict[str, str] = {}
         for kind, device in self:
-            if isinstance(device, Wired) and device.is_wired and device.is_serial:
+            if isinstance(device, LinkSettings) and device.has_driver and device.is_serial:
                 owner = owners.setdefault(device.address, kind)
                 if owner != kind:
                     raise ValueError(

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from marble_line.errors import UsageError
-from marble_line.files import write_whole
+from marble_line.common.errors import ModelError, UsageError
+from marble_line.common.files import write_atomically
 from marble_line.grading import model_file
-from marble_line.grading.card import Card
-from marble_line.grading.doubt import sharpen
-from marble_line.grading.families import Setup
-from marble_line.grading.grader import Grader
-from marble_line.grading.memory import Memory
-from marble_line.grading.model_file import ModelError
-from marble_line.grading.preparation import BadImage, pixel_digest, prepare, resize
+from marble_line.grading.classifiers.confidence import scale_temperature
+from marble_line.grading.classifiers.novelty import NoveltyDetector
+from marble_line.grading.classifiers.pipeline import Pipeline
+from marble_line.grading.model_card import ModelCard
+from marble_line.grading.preprocessing import BadImage, pixel_digest, prepare
+from marble_line.vision.features.extractor import FeatureExtractor
+from marble_line.vision.resizing import resize
 from marble_line.vision.threads import one_blas_thread
 
 _SAME_RESOLUTION = 0.01  # relative
@@ -26,7 +26,10 @@ _MAX_AREA_RATIO = 3.0  # the formats of one line differ this much: 30x30 to 60x4
 
 @dataclass(frozen=True)
 class Grade:
-    """`grade` is None unless `status` is `graded`; `scores` still holds the best guess."""
+    """The result of grading one photo.
+
+    `grade` is None unless `status` is `graded`; `scores` still holds the best guess.
+    """
 
     status: str  # graded, unsure, unknown_stone or bad_image
     grade: str | None = None
@@ -47,28 +50,34 @@ class Example:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    card: Card
-    setup: Setup
-    grader: Grader
-    memory: Memory
+    """A trained grader for one stone. Make one with `train`, or read one with `load`."""
+
+    card: ModelCard
+    extractor: FeatureExtractor
+    pipeline: Pipeline
+    novelty: NoveltyDetector
     taught_features: np.ndarray  # so that more slabs can be taught later
-    drifts: list[np.ndarray]
+    feature_shifts: list[np.ndarray]
     thumbnails: list[bytes]
 
     @property
     def grades(self) -> tuple[str, ...]:
+        """The names of the grades, from best to worst."""
         return self.card.grades
 
     @property
     def calibration(self) -> str:
+        """The digest of the camera calibration that it was taught under, or "" for none."""
         return self.card.calibration
 
     @property
     def metres_per_pixel(self) -> float:
+        """The resolution of the taught photos, or zero if it is unknown."""
         return self.card.metres_per_pixel
 
     @cached_property
     def digest(self) -> str:
+        """A short hash of the model's file, by which records name it."""
         return hashlib.sha256(self.to_bytes()).hexdigest()[:16]
 
     def grade(
@@ -82,26 +91,24 @@ class Model:
         """Grade a height x width x 3 uint8 RGB photo. `cut=False` says that it is the bare slab."""
         try:
             self._check_calibration(calibration)
-            slab, misgiving = self.as_taught(rgb, metres_per_pixel, cut)
+            slab, doubt = self.at_training_resolution(rgb, metres_per_pixel, cut)
         except BadImage as error:
             return Grade("bad_image", reason=str(error))
         with one_blas_thread():
-            return self.judge(self.measure(slab), misgiving)
+            return self.judge(self.measure(slab), doubt)
 
-    def judge(self, features: np.ndarray, misgiving: str = "") -> Grade:
-        """Grade a slab that is measured already. Any `misgiving` makes it `unsure`."""
+    def judge(self, features: np.ndarray, doubt: str = "") -> Grade:
+        """Grade a slab that is measured already. Any `doubt` makes it `unsure`."""
         scores = dict(zip(self.grades, self.probabilities(features).tolist(), strict=True))
         best = max(scores, key=scores.__getitem__)
-        strangeness, aspect = self.memory.strangeness(features)
-        if strangeness > 1:
-            reason = (
-                f"its {aspect} is unlike that of any taught slab ({strangeness:.1f}x the limit)"
-            )
+        novelty, aspect = self.novelty.novelty_score(features)
+        if novelty > 1:
+            reason = f"its {aspect} is unlike that of any taught slab ({novelty:.1f}x the limit)"
             return Grade("unknown_stone", None, scores[best], scores, reason)
-        if not misgiving and scores[best] < self.card.threshold:
-            misgiving = f"{best} at {scores[best]:.0%}, and {self.card.threshold:.0%} is needed"
-        if misgiving:
-            return Grade("unsure", None, scores[best], scores, misgiving)
+        if not doubt and scores[best] < self.card.threshold:
+            doubt = f"{best} at {scores[best]:.0%}, and {self.card.threshold:.0%} is needed"
+        if doubt:
+            return Grade("unsure", None, scores[best], scores, doubt)
         return Grade("graded", best, scores[best], scores)
 
     def nearest(
@@ -109,10 +116,10 @@ class Model:
     ) -> list[Example]:
         """The taught slabs most like this one, nearest first; none for a bad image."""
         try:
-            features = self.measure(self.as_taught(rgb, metres_per_pixel, cut)[0])
+            features = self.measure(self.at_training_resolution(rgb, metres_per_pixel, cut)[0])
         except BadImage:
             return []
-        distances, taught = self.memory.distances(features), self.card.taught
+        distances, taught = self.novelty.distances(features), self.card.taught
         return [
             Example(taught[i].name, taught[i].grade, float(distances[i]), self.thumbnails[i])
             for i in np.argsort(distances)[:count]
@@ -132,10 +139,14 @@ class Model:
         )
         _ = self.digest
 
-    def as_taught(
+    def at_training_resolution(
         self, rgb: np.ndarray, metres_per_pixel: float = 0.0, cut: bool = True
     ) -> tuple[np.ndarray, str]:
-        """The bare slab at the taught resolution, and why that is in doubt, if it is."""
+        """Prepare a photo and resize it to the taught resolution.
+
+        Also returns why that resolution is in doubt, or "". Raises `BadImage` if it cannot be
+        graded.
+        """
         slab = prepare(rgb, cut=cut)
         if metres_per_pixel > 0 and self.metres_per_pixel > 0:
             scale = metres_per_pixel / self.metres_per_pixel
@@ -155,11 +166,13 @@ class Model:
         )
 
     def measure(self, slab: np.ndarray) -> np.ndarray:
-        return np.array(list(self.setup.features(slab).values()))
+        """The feature vector of a prepared slab."""
+        return np.array(list(self.extractor.features(slab).values()))
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
-        raw = self.grader.probabilities(features[None], len(self.grades))[0]
-        return sharpen(raw, self.card.sharpness)
+        """The calibrated probability of each grade, for one feature vector."""
+        raw = self.pipeline.probabilities(features[None], len(self.grades))[0]
+        return scale_temperature(raw, self.card.sharpness)
 
     def _check_calibration(self, calibration: str) -> None:
         if calibration != self.calibration:
@@ -169,22 +182,25 @@ class Model:
             )
 
     def save(self, path: Path | str) -> None:
-        write_whole(Path(path), self.to_bytes())
+        """Write the model to a file, whole or not at all."""
+        write_atomically(Path(path), self.to_bytes())
 
     def to_bytes(self) -> bytes:
+        """The content of the model's file."""
         thumbnails = {str(i): np.frombuffer(t, np.uint8) for i, t in enumerate(self.thumbnails)}
         sections = {
-            "grader": self.grader.to_arrays(),
-            "memory": vars(self.memory),
-            "network": self.setup.backbone.weights if self.setup.backbone else {},
+            "grader": self.pipeline.to_arrays(),
+            "memory": vars(self.novelty),
+            "network": self.extractor.backbone.weights if self.extractor.backbone else {},
             "taught": {"features": self.taught_features},
-            "drift": {str(i): drift for i, drift in enumerate(self.drifts)},
+            "drift": {str(i): shifts for i, shifts in enumerate(self.feature_shifts)},
             "thumbnails": thumbnails,
         }
         return model_file.pack(self.card.model_dump(mode="json"), sections)
 
     @classmethod
     def load(cls, path: Path | str) -> "Model":
+        """Read a model file. Raises `ModelError` if it is damaged or too new."""
         path = Path(path)
         try:
             model_file.check_size(path.stat().st_size)
@@ -196,6 +212,7 @@ class Model:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Model":
+        """Read a model from the content of its file."""
         try:
             return cls._assemble(*model_file.unpack(content))
         except (ModelError, ImportError):
@@ -205,24 +222,26 @@ class Model:
 
     @classmethod
     def _assemble(cls, header: dict, sections: model_file.Sections) -> "Model":
-        card = Card.model_validate(header)
+        card = ModelCard.model_validate(header)
         recipe, names, backbone = card.recipe, card.feature_names, None
         if "deep" in recipe.families:
-            from marble_line.vision.deep import Backbone
+            from marble_line.vision.features.resnet import Backbone
 
             backbone = Backbone(sections["network"])
         model = cls(
             card,
-            Setup(recipe.families, recipe.colour_space, card.working_scale, backbone, names),
-            Grader.from_arrays(recipe, sections["grader"]),
-            Memory(**sections["memory"]),
+            FeatureExtractor(
+                recipe.families, recipe.colour_space, card.working_scale, backbone, names
+            ),
+            Pipeline.from_arrays(recipe.classifier, sections["grader"]),
+            NoveltyDetector(**sections["memory"]),
             sections["taught"]["features"],
             [sections["drift"][str(i)] for i in range(len(card.taught))],
             [sections["thumbnails"][str(i)].tobytes() for i in range(len(card.taught))],
         )
-        typical = model.grader.reduction.mean  # arrays that do not fit together fail here
+        typical = model.pipeline.reduction.mean  # arrays that do not fit together fail here
         if not np.isfinite(
-            model.probabilities(typical).sum() + model.memory.distances(typical).sum()
+            model.probabilities(typical).sum() + model.novelty.distances(typical).sum()
         ):
             raise ValueError("arrays that are not numbers")
         return model

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from marble_line.errors import MarbleLineError
+from marble_line.common.errors import ModelError
 
 FORMAT = "marble-line model"
 #: Raised whenever the layout changes, or a feature changes its meaning.
@@ -20,12 +20,8 @@ _HEADER = "model.json"
 Sections = dict[str, dict[str, np.ndarray]]
 
 
-class ModelError(MarbleLineError):
-    """A model file that cannot be used."""
-
-
 def pack(header: dict[str, Any], sections: Sections) -> bytes:
-    """The same model always gives the same bytes."""
+    """Make the bytes of a model file. The same model always gives the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         text = json.dumps({"format": FORMAT, "version": VERSION} | header, allow_nan=False)
@@ -38,7 +34,10 @@ def pack(header: dict[str, Any], sections: Sections) -> bytes:
 
 
 def unpack(content: bytes) -> tuple[dict[str, Any], Sections]:
-    """Raises `ModelError` for a newer model, and whatever zip, JSON or NumPy raise for damage."""
+    """Read the header and the arrays from the bytes of a model file.
+
+    Raises `ModelError` for a newer model, and whatever zip, JSON or NumPy raise for damage.
+    """
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         check_size(sum(member.file_size for member in archive.infolist()))
         header = json.loads(archive.read(_HEADER))
@@ -56,5 +55,6 @@ def unpack(content: bytes) -> tuple[dict[str, Any], Sections]:
 
 
 def check_size(size: int) -> None:
+    """Raise `ModelError` if this many bytes are too many for a model."""
     if size > MAX_BYTES:
         raise ModelError(f"larger than the limit of {MAX_BYTES:,} bytes for a model")

@@ -7,8 +7,8 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from marble_line.errors import MarbleLineError, UsageError
-from marble_line.vision.deep import Backbone
+from marble_line.common.errors import MarbleLineError, UsageError
+from marble_line.vision.features.resnet import Backbone
 
 _FILE = "model.safetensors"
 

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import field_validator
 
-from marble_line import schema
-from marble_line.errors import UsageError
-from marble_line.files import CONFIG
-from marble_line.grading.families import FAMILIES, Setup
-from marble_line.grading.preparation import check_frame
-from marble_line.schema import Schema, setting, suggest
-from marble_line.vision.colour import SPACES
+from marble_line.common import schema
+from marble_line.common.errors import UsageError
+from marble_line.common.files import CONFIG
+from marble_line.common.schema import Schema, setting, suggest
+from marble_line.grading.preprocessing import check_frame
+from marble_line.vision.features.colour_spaces import SPACES
+from marble_line.vision.features.extractor import FAMILIES, FeatureExtractor
 
 VERSION = 1
 _SHIPPED = CONFIG / "recipes"
@@ -20,6 +20,8 @@ _MIN_WORKING_PIXELS = 224 * 224  # what the network was trained on; smaller phot
 
 
 class Recipe(Schema):
+    """The choices that decide how a model is trained. Read one with `load`."""
+
     version: int = setting(VERSION, "Version of the recipe format.", ge=1)
     name: str = setting("", "Shown in tables and reports; the file's name if left out.")
     colour_space: str = setting("opponent", "Colour space of the papers' feature families.")
@@ -58,6 +60,7 @@ class Recipe(Schema):
 
     @property
     def title(self) -> str:
+        """The recipe's name, with its colour space if it uses one."""
         return f"{self.name} ({self.space_used})" if self.space_used else self.name
 
     def changed(self, **changes: Any) -> "Recipe":
@@ -68,9 +71,9 @@ class Recipe(Schema):
     def features(self, rgb: np.ndarray) -> dict[str, float]:
         """Measure a height x width x 3 uint8 RGB picture just as it is given."""
         rgb = check_frame(rgb)
-        return self.setup(rgb.size / 3).features(rgb)
+        return self.extractor(rgb.size / 3).features(rgb)
 
-    def setup(self, typical_pixels: float) -> Setup:
+    def extractor(self, typical_pixels: float) -> FeatureExtractor:
         """Get ready to measure slabs of about this size, fetching the network if one is used."""
         backbone = None
         if "deep" in self.families:
@@ -78,7 +81,9 @@ class Recipe(Schema):
 
             backbone = load_backbone(self.weights)
         working = min(max(typical_pixels, _MIN_WORKING_PIXELS), self.working_pixels)
-        return Setup(self.families, self.colour_space, (working / typical_pixels) ** 0.5, backbone)
+        return FeatureExtractor(
+            self.families, self.colour_space, (working / typical_pixels) ** 0.5, backbone
+        )
 
     @field_validator("version")
     @classmethod
@@ -102,5 +107,6 @@ class Recipe(Schema):
             families = [families]
         for family in families:
             if family not in FAMILIES:
-                raise ValueError(f"unknown family '{family}'; {suggest(str(family), FAMILIES)}")
+                fix = suggest(str(family), FAMILIES.names())
+                raise ValueError(f"unknown family '{family}'; {fix}")
         return tuple(dict.fromkeys(families))

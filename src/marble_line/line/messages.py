@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from marble_line.devices.protocols import Placement, Progress, Spot
-from marble_line.line.packml import State
 from marble_line.vision.findings import Chip, Crack, Pixels, Size
+
+#: The name under which the bag recorder reports its status, as if it were a station.
+RECORDER = "recorder"
 
 
 @dataclass(frozen=True)
 class Edge:
+    """The front or the back of a slab passing a photo-eye, at a belt position in metres."""
+
     eye: int
     leading: bool
     position: float
@@ -17,6 +21,8 @@ class Edge:
 
 @dataclass(frozen=True)
 class BeltState:
+    """One reading of the belt: its travel in metres, its speed in m/s, and the photo-eyes."""
+
     stamp: float
     epoch: str  # positions compare only within one epoch
     sequence: int
@@ -28,11 +34,14 @@ class BeltState:
     edges: tuple[Edge, ...] = ()
 
     def position_at(self, now: float) -> float:
+        """The belt's position at a later time, if it keeps its speed."""
         return self.position + self.speed * max(0.0, now - self.stamp)
 
 
 @dataclass(frozen=True)
 class DriveState:
+    """The speed that the drive was told to run at, and the speed that it reports, in m/s."""
+
     stamp: float
     commanded: float
     speed: float
@@ -40,6 +49,8 @@ class DriveState:
 
 @dataclass(frozen=True)
 class StationStatus:
+    """A station's heartbeat, which says whether it is ready."""
+
     stamp: float
     station: str
     boot: str  # changes when the station restarts
@@ -49,6 +60,8 @@ class StationStatus:
 
 
 class Task(IntEnum):
+    """What a `Command` asks for."""
+
     UNKNOWN = 0
     CAPTURE = 1
     LABEL = 2
@@ -61,6 +74,8 @@ class Task(IntEnum):
 
 @dataclass(frozen=True)
 class Command:
+    """A numbered request from the conveyor to one station."""
+
     station: str
     task: Task
     number: str = ""
@@ -74,6 +89,8 @@ class Command:
 
 @dataclass(frozen=True)
 class CommandResult:
+    """A station's answer to the command of that number. An empty `problem` means success."""
+
     number: str
     problem: str = ""
     barcodes: tuple[str, ...] = ()
@@ -82,6 +99,8 @@ class CommandResult:
 
 @dataclass(frozen=True)
 class GripperState:
+    """Where the robot's gripper is, for the viewers."""
+
     stamp: float
     tool: Spot
     slab_id: str  # of the slab that it carries
@@ -89,6 +108,11 @@ class GripperState:
 
 @dataclass(frozen=True)
 class SlabImage:
+    """A slab's straightened face, as height x width x 3 `uint8` RGB, and how it lay on the belt.
+
+    `lateral` is in metres to the left of the belt's centre, and `skew` is in radians.
+    """
+
     stamp: float
     slab_id: str
     belt_position: float
@@ -102,6 +126,8 @@ class SlabImage:
 
 
 class Status(IntEnum):
+    """Whether a slab could be graded, and if not, why."""
+
     UNKNOWN = 0
     GRADED = 1
     UNSURE = 2
@@ -111,6 +137,8 @@ class Status(IntEnum):
 
 @dataclass(frozen=True)
 class SlabGrade:
+    """What the classifier made of one slab: its grade, the score of each grade, and its defects."""
+
     stamp: float  # of the image that was graded
     slab_id: str
     status: Status
@@ -130,11 +158,38 @@ class SlabGrade:
 
 @dataclass(frozen=True)
 class ModelFile:
+    """The content of the model file that the classifier grades with."""
+
     digest: str
     content: bytes
 
 
+class State(IntEnum):
+    """The machine's PackML state, with the standard's numbers."""
+
+    UNKNOWN = 0
+    CLEARING = 1
+    STOPPED = 2
+    STARTING = 3
+    IDLE = 4
+    SUSPENDED = 5
+    EXECUTE = 6
+    STOPPING = 7
+    ABORTING = 8
+    ABORTED = 9
+    HOLDING = 10
+    HELD = 11
+    UNHOLDING = 12
+    SUSPENDING = 13
+    UNSUSPENDING = 14
+    RESETTING = 15
+    COMPLETING = 16
+    COMPLETE = 17
+
+
 class Severity(IntEnum):
+    """What an alarm does to the line."""
+
     UNKNOWN = 0
     WARNING = 1
     HOLD = 2
@@ -143,6 +198,8 @@ class Severity(IntEnum):
 
 @dataclass(frozen=True)
 class Alarm:
+    """Something that is wrong, where it is, and what the operator should do about it."""
+
     code: int
     name: str
     severity: Severity
@@ -166,6 +223,8 @@ class Question:
 
 @dataclass(frozen=True)
 class TrackedSlab:
+    """A slab on the belt, as the screens show it. Lengths are metres."""
+
     slab_id: str
     front: float  # from the start of the belt
     length: float
@@ -177,6 +236,8 @@ class TrackedSlab:
 
 @dataclass(frozen=True)
 class PalletState:
+    """A pallet in its bay, as the screens show it. `in_flight` counts slabs on their way to it."""
+
     pallet_id: str
     bay: int
     destination: str
@@ -190,6 +251,8 @@ class PalletState:
 
 @dataclass(frozen=True)
 class LineState:
+    """The conveyor's report on the whole line."""
+
     stamp: float
     state: State
     belt_position: float
@@ -217,6 +280,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
+    """Whether a `Request` was carried out, and if not, why."""
+
     success: bool
     message: str = ""
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import model_validator
 
-from marble_line.schema import Schema, setting, suggest
+from marble_line.common.schema import Schema, setting, suggest
 
 REVIEW = "review"
 
@@ -13,7 +13,9 @@ REVIEW = "review"
 REACTION = 0.15
 
 
-class Line(Schema):
+class GeneralSettings(Schema):
+    """The `line` section: the mode, the production record and when to raise alarms."""
+
     mode: Literal["automatic", "shadow"] = setting(
         "automatic", "`shadow` only watches and grades: it drives, labels and stacks nothing"
     )
@@ -32,7 +34,9 @@ class Line(Schema):
     )
 
 
-class Belt(Schema):
+class BeltSettings(Schema):
+    """The belt's size and speed."""
+
     length: float = setting(2.2, "Length of the belt", "m", gt=0, le=100)
     width: float = setting(0.83, "Width of the belt", "m", gt=0, le=5)
     height: float = setting(0.8, "Height of the belt above the floor", "m", gt=0, le=3)
@@ -42,7 +46,9 @@ class Belt(Schema):
     )
 
 
-class Layout(Schema):
+class LayoutSettings(Schema):
+    """Where each station stands, in metres from the start of the belt."""
+
     first_eye: float = setting(
         0.05, "Photo-eye before the camera, from the belt's start", "m", ge=0
     )
@@ -52,14 +58,16 @@ class Layout(Schema):
     pick: float = setting(1.85, "Where a slab's centre stops to be scanned and picked", "m", gt=0)
 
     @model_validator(mode="after")
-    def _in_order(self) -> "Layout":
+    def _in_order(self) -> "LayoutSettings":
         for (before, here), (after, there) in pairwise(self):
             if there <= here:
                 raise ValueError(f"{after} ({there} m) must come after {before} ({here} m)")
         return self
 
 
-class Tracking(Schema):
+class TrackingSettings(Schema):
+    """How slabs are followed along the belt."""
+
     poll: float = setting(0.02, "Time between readings of the sensors", "s", ge=0.002, le=0.1)
     debounce: float = setting(0.01, "Travel for which an eye must stay changed", "m", gt=0, le=0.05)
     tolerance: float = setting(
@@ -72,6 +80,8 @@ class Tracking(Schema):
 
 
 class Format(Schema):
+    """One size of slab that the line produces."""
+
     length: float = setting(..., "Along the belt", "m", ge=0.1, le=4)
     width: float = setting(..., "Across the belt", "m", gt=0, le=3)
 
@@ -87,7 +97,9 @@ PAPER_FORMATS = tuple(
 )
 
 
-class Slabs(Schema):
+class SlabSettings(Schema):
+    """The stone that the line handles."""
+
     formats: tuple[Format, ...] = setting(
         PAPER_FORMATS, "The sizes produced, each a `length` and a `width`", "m", min_length=1
     )
@@ -96,17 +108,22 @@ class Slabs(Schema):
 
     @property
     def shortest(self) -> float:
+        """The length of the shortest format, in metres."""
         return min(size.length for size in self.formats)
 
     @property
     def longest(self) -> float:
+        """The length of the longest format, in metres."""
         return max(size.length for size in self.formats)
 
     def mass(self, length: float, width: float) -> float:
+        """The mass in kilograms of a slab whose sides are given in metres."""
         return length * width * self.thickness * self.density
 
 
-class Camera(Schema):
+class ImagingSettings(Schema):
+    """The `camera` section: the camera's scale, height and calibration."""
+
     metres_per_pixel: float = setting(
         0.0003, "Scale at the belt's surface, unless calibrated", "m", gt=0, le=0.05
     )
@@ -117,24 +134,30 @@ class Camera(Schema):
     )
 
     @model_validator(mode="after")
-    def _patch_is_a_box(self) -> "Camera":
+    def _patch_is_a_box(self) -> "ImagingSettings":
         box = self.grey_patch
         if box and not (len(box) == 4 and 0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
             raise ValueError("grey_patch must be [left, top, right, bottom], each from 0 to 1")
         return self
 
 
-class Classifier(Schema):
+class ClassifierSettings(Schema):
+    """The model that grades, and how long it may take."""
+
     model: str = setting("", "File from `marble-line train`")
     timeout: float = setting(10.0, "A slab with no grade by then goes to review", "s", gt=0, le=600)
 
 
 class Shade(Schema):
+    """A named ground colour that routing rules can sort by."""
+
     name: str = setting(..., "What routing rules call it", min_length=1)
     lab: tuple[float, float, float] = setting(..., "Its CIELAB ground colour")
 
 
-class Inspection(Schema):
+class InspectionSettings(Schema):
+    """The limits beyond which a slab has a defect, and the named shades."""
+
     size: float = setting(0.002, "Allowed error of length and width", "m", gt=0, le=0.015)
     squareness: float = setting(0.002, "Allowed error of a corner", "m", gt=0, le=0.05)
     chip: float = setting(0.002, "A chip at least this deep is a defect", "m", ge=0, le=0.1)
@@ -145,8 +168,11 @@ class Inspection(Schema):
     )
 
 
-class Rule(Schema):
-    """Conditions left out match every slab."""
+class RoutingRule(Schema):
+    """Sends the slabs that meet its conditions to a pallet.
+
+    A condition left out fits every slab.
+    """
 
     grade: str = setting("", "Condition: the grade")
     shade: str = setting("", "Condition: a named shade")
@@ -158,7 +184,7 @@ class Rule(Schema):
     )
 
     @model_validator(mode="after")
-    def _defects_have_a_pallet(self) -> "Rule":
+    def _defects_have_a_pallet(self) -> "RoutingRule":
         if self.defect and not self.pallet:
             raise ValueError("a rule for a defect must name its pallet")
         return self
@@ -167,7 +193,9 @@ class Rule(Schema):
 _BAYS = tuple((x, y) for y in (1.0, -1.0, 1.8, -1.8) for x in (1.85, 2.85, 0.85, 3.85))
 
 
-class Pallets(Schema):
+class PalletSettings(Schema):
+    """Where the pallets stand, and how much each takes."""
+
     bays: tuple[tuple[float, float], ...] = setting(
         _BAYS, "x and y of each pallet's centre; the first is for review", "m", min_length=2
     )
@@ -183,7 +211,7 @@ class Pallets(Schema):
     timeout: float = setting(60.0, "A placement is cancelled after this long", "s", gt=0, le=900)
 
     @model_validator(mode="after")
-    def _bays_are_apart(self) -> "Pallets":
+    def _bays_are_apart(self) -> "PalletSettings":
         for (first, here), (second, there) in combinations(enumerate(self.bays, 1), 2):
             if abs(here[0] - there[0]) < self.length and abs(here[1] - there[1]) < self.width:
                 raise ValueError(
@@ -193,16 +221,18 @@ class Pallets(Schema):
 
 
 class LineSettings(Schema):
-    line: Line = Line()
-    belt: Belt = Belt()
-    layout: Layout = Layout()
-    tracking: Tracking = Tracking()
-    slabs: Slabs = Slabs()
-    camera: Camera = Camera()
-    classifier: Classifier = Classifier()
-    inspection: Inspection = Inspection()
-    pallets: Pallets = Pallets()
-    routing: tuple[Rule, ...] = setting(
+    """The sections of the settings file that the controller and the stations use."""
+
+    line: GeneralSettings = GeneralSettings()
+    belt: BeltSettings = BeltSettings()
+    layout: LayoutSettings = LayoutSettings()
+    tracking: TrackingSettings = TrackingSettings()
+    slabs: SlabSettings = SlabSettings()
+    camera: ImagingSettings = ImagingSettings()
+    classifier: ClassifierSettings = ClassifierSettings()
+    inspection: InspectionSettings = InspectionSettings()
+    pallets: PalletSettings = PalletSettings()
+    routing: tuple[RoutingRule, ...] = setting(
         (), "Rules of `grade`, `shade`, `size`, `defect`, `pallet`, `uniform`; the first fit wins"
     )
 

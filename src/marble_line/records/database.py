@@ -5,18 +5,25 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from marble_line.errors import RecordError, UsageError
-from marble_line.files import whole_file
+from marble_line.common.errors import RecordError, UsageError
+from marble_line.common.files import atomic_write
 
 FORMAT = 1
 DATABASE = "record.sqlite3"
 
 
 def open_for_writing(folder: Path) -> sqlite3.Connection:
+    """Connect to a record's database, and create it if it is new.
+
+    Only the one writer may call this.
+    """
     with _explained(folder):
         if not (folder / DATABASE).exists():
             schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            with whole_file(folder / DATABASE) as scratch, closing(sqlite3.connect(scratch)) as new:
+            with (
+                atomic_write(folder / DATABASE) as scratch,
+                closing(sqlite3.connect(scratch)) as new,
+            ):
                 new.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
         # Opened by the thread that builds the conveyor, then used only by the one that runs it.
         database = sqlite3.connect(folder / DATABASE, timeout=0.5, check_same_thread=False)
@@ -30,7 +37,7 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[sqlite3.Connection]:
-    """A read-only view, which can be held while the line runs."""
+    """Open a record for reading only, which is safe while the line runs."""
     if not (folder / DATABASE).is_file():
         raise UsageError(f"{folder}: no production record here ({DATABASE} is missing)")
     address = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro"

@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from marble_line.line.packml import PRODUCING, State
+from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.messages import State
 
 RUNNING = "running"
 CRASH = "power cut or crash"
@@ -13,11 +14,13 @@ _OFF = ""
 
 
 @dataclass(frozen=True)
-class Spell:
+class StateInterval:
+    """A span of wall time in which the line was producing, or was stopped for one cause."""
+
     start: float
     end: float
     cause: str  # RUNNING, or what first stopped the line
-    resumed: bool = False  # it is the rest of the spell before
+    resumed: bool = False  # it is the rest of the interval before
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,11 @@ class _Change:
     clock_step: float = 0.0  # by which the wall clock was set at this moment; no state changed
 
 
-def spells(database: sqlite3.Connection, now: float) -> Iterator[Spell]:
-    """A stop lasts until production resumes. The time after an orderly shutdown is left out.
+def state_intervals(database: sqlite3.Connection, now: float) -> Iterator[StateInterval]:
+    """Yield the intervals of production and of downtime, oldest first.
 
-    Where the wall clock was set, a spell is split, so that it keeps its true length.
+    A stop lasts until production resumes, and the time after an orderly shutdown is left out. Where
+    the wall clock was set, an interval is split, so that it keeps its true length.
     """
     since, cause, resumed = 0.0, _OFF, False
     for change in _changes(database, now):
@@ -45,7 +49,7 @@ def spells(database: sqlite3.Connection, now: float) -> Iterator[Spell]:
             continue
         if following != cause or change.clock_step:
             if cause and (end := change.stamp - change.clock_step) > since:
-                yield Spell(since, end, cause, resumed)
+                yield StateInterval(since, end, cause, resumed)
             since, cause, resumed = change.stamp, following, following == cause
 
 

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from marble_line.errors import RecordError
+from marble_line.common.errors import RecordError
 
 #: A larger database would keep the line waiting, so only its length is checked.
 CHECKED_THROUGHOUT = 1 << 30
@@ -12,8 +12,10 @@ CHECKED_THROUGHOUT = 1 << 30
 _HEADER = b"SQLite format 3\0"
 
 
-def require_sound(database: Path) -> None:
-    """A folder with nothing of a record in it is sound: the record is new."""
+def require_intact(database: Path) -> None:
+    """Raise `RecordError` if the database is damaged, or is missing from a record that has other
+    files.
+    """
     if flaw := _flaw(database):
         folder = database.parent
         raise RecordError(

@@ -13,9 +13,9 @@ from queue import Full, Queue
 
 import numpy as np
 
-from marble_line.errors import RecordError
+from marble_line.common.errors import RecordError
 from marble_line.vision.findings import Pixels
-from marble_line.vision.keypoints import VERSION, Keypoints, Piece, keypoints_of
+from marble_line.vision.inspection.keypoints import VERSION, KeypointQuery, Keypoints, keypoints_of
 
 FILE = f"keypoints-{VERSION}.sqlite3"
 
@@ -30,27 +30,33 @@ CREATE TABLE IF NOT EXISTS poses (slab TEXT PRIMARY KEY, poses BLOB NOT NULL);
 
 
 class KeypointIndex:
+    """Stores and searches the keypoints of each slab, by its ID."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
     def add(self, slab_id: str, picture: Pixels) -> None:
+        """Find the keypoints in a slab's picture, and store them."""
         self.put(slab_id, keypoints_of(picture))
 
     def put(self, slab_id: str, found: Keypoints) -> None:
+        """Store a slab's keypoints, in place of any that it had."""
         with self._database:
             for table, values in vars(found).items():
                 query = f"INSERT OR REPLACE INTO {table} VALUES (?, ?)"
                 self._database.execute(query, (slab_id, values.tobytes()))
 
     def get(self, slab_id: str) -> Keypoints:
+        """The stored keypoints of a slab."""
         query = "SELECT codes, poses FROM codes JOIN poses USING (slab) WHERE slab = ?"
         codes, poses = self._database.execute(query, (slab_id,)).fetchone()
         return Keypoints(np.frombuffer(codes, "<u8"), np.frombuffer(poses, "<f2").reshape(-1, 4))
 
     def slabs(self) -> set[str]:
+        """The IDs of all indexed slabs."""
         return {slab for (slab,) in self._database.execute("SELECT slab FROM codes")}
 
-    def likeliest(self, piece: Piece, count: int) -> list[str]:
+    def best_candidates(self, piece: KeypointQuery, count: int) -> list[str]:
         """The slabs that have most keypoints like the piece's, wherever those lie."""
         rows = self._database.execute("SELECT slab, codes FROM codes")
         best: list[tuple[float, str]] = []
@@ -75,10 +81,12 @@ class Indexer:
         self._thread.start()
 
     def add(self, slab_id: str, picture: Pixels) -> None:
+        """Queue a slab's picture, unless the queue is full."""
         with suppress(Full):
             self._waiting.put_nowait((slab_id, picture))
 
     def close(self) -> None:
+        """Index what is queued, and end the thread."""
         if self._thread.is_alive():
             self._waiting.put(None)
             self._thread.join()
@@ -93,6 +101,7 @@ class Indexer:
 
 @contextmanager
 def keypoint_index(folder: Path) -> Iterator[KeypointIndex]:
+    """Open the index in a record's folder, and create it if there is none."""
     try:
         with closing(sqlite3.connect(folder / FILE)) as database:
             database.executescript(_SCHEMA)

@@ -4,19 +4,24 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from marble_line.errors import RecordError
-from marble_line.files import write_whole
-from marble_line.vision.lamp import Patch
+from marble_line.common.errors import RecordError
+from marble_line.common.files import write_atomically
+from marble_line.vision.camera.lamp import Patch
 
 VERSION = 1
 
 
 class LampFile:
+    """Keeps that reading in the record's folder, as `lamp.json`."""
+
     def __init__(self, record: Path) -> None:
         self.path = record / "lamp.json"
 
     def load(self, patch: Patch) -> list[float] | None:
-        """None if there is none yet, or it is of a patch in another place."""
+        """The stored red, green and blue light.
+
+        Returns None if there is none for a patch in this place.
+        """
         try:
             content = json.loads(self.path.read_bytes())
             if content["version"] > VERSION:
@@ -31,9 +36,9 @@ class LampFile:
             raise RecordError(f"{self.path}: damaged; check the lamp, and delete it") from error
 
     def save(self, patch: Patch, light: list[float]) -> bool:
-        """Whether it could be written."""
+        """Store a reading, and return whether it could be written."""
         with suppress(OSError):
             content = {"version": VERSION, "patch": patch, "light": light}
-            write_whole(self.path, json.dumps(content).encode())
+            write_atomically(self.path, json.dumps(content).encode())
             return True
         return False

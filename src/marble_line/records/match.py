@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from marble_line.errors import MarbleLineError
-from marble_line.images import ImageError, decode_image, read_image, working_on
+from marble_line.common.errors import MarbleLineError
+from marble_line.common.images import ImageError, decode_image, read_image, reporting_memory_errors
 from marble_line.records import pictures, trace
 from marble_line.records.keypoint_index import KeypointIndex, keypoint_index
-from marble_line.vision import likeness
 from marble_line.vision.findings import Pixels
-from marble_line.vision.keypoints import Piece, keypoints_of, piece_of
+from marble_line.vision.inspection import similarity
+from marble_line.vision.inspection.keypoints import KeypointQuery, keypoint_query, keypoints_of
 from marble_line.vision.segmentation.finder import Cutout, find_slab
 from marble_line.vision.segmentation.silhouette import NoSlab
 
@@ -33,13 +33,19 @@ Signature = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Query:
+    """What is looked for: a signature of shade and texture, and keypoints if it comes
+    from a photo.
+    """
+
     signature: Signature
-    piece: Piece | None = None  # of a photo
+    piece: KeypointQuery | None = None  # of a photo
     notice: str = ""
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """One slab or photo that was found, and how unlike the query it is."""
+
     file: Path
     distance: float
     slab: trace.Entry | None = None
@@ -47,30 +53,36 @@ class Candidate:
 
     @property
     def close(self) -> bool:
-        return self.distance <= likeness.CLOSE
+        """Whether it looks enough like the query to lie beside it."""
+        return self.distance <= similarity.CLOSE
 
 
 @dataclass(frozen=True)
 class Matches:
+    """The result of a search, with any notices about what it could not do."""
+
     candidates: list[Candidate]  # the same stone first, and then the nearest
     notices: list[str]
 
 
 def query_of_photo(rgb: Pixels) -> Query:
+    """Describe the slab or piece in a photo, for a search."""
     try:
         slab, notice = find_slab(rgb), ""
     except NoSlab as error:
         slab, notice = Cutout(rgb), f"In the photo, {error}, so all of it was compared."
-    piece = piece_of(slab.pixels, is_cut_out=slab.face is not None)
-    return Query(likeness.signature(slab.stone), piece, notice)
+    piece = keypoint_query(slab.pixels, is_cut_out=slab.face is not None)
+    return Query(similarity.signature(slab.stone), piece, notice)
 
 
 def query_and_thumbnail(photo: bytes) -> tuple[Query, bytes]:
+    """Describe an uploaded photo for a search, and make a JPEG thumbnail of it."""
     rgb = decode_image(photo)
-    return query_of_photo(rgb), pictures.shrunk(rgb, pictures.SMALL)
+    return query_of_photo(rgb), pictures.thumbnail_jpeg(rgb, pictures.SMALL)
 
 
 def query_of_slab(database: sqlite3.Connection, slab_id: str) -> Query:
+    """Describe a slab that is on record, for a search."""
     query = "SELECT signature FROM signatures WHERE slab = ?"
     if not (row := database.execute(query, (slab_id,)).fetchone()):
         raise MarbleLineError(f"{slab_id} was not inspected, or is still on the line; use a photo")
@@ -80,7 +92,7 @@ def query_of_slab(database: sqlite3.Connection, slab_id: str) -> Query:
 def among_slabs(
     database: sqlite3.Connection, folder: Path, wanted: Query, but: str = ""
 ) -> Matches:
-    """Slabs that were taken off the line cannot be fetched, so are left out."""
+    """Search the record, leaving out the slab `but` and any that were taken off the line."""
     ids, apart = _distances(database, wanted.signature)
     nearest, notices = np.argsort(apart, kind="stable"), [wanted.notice]
     same: dict[str, int] = {}
@@ -90,8 +102,8 @@ def among_slabs(
                 known = index.slabs()
                 lacking = [ids[at] for at in nearest.tolist() if ids[at] not in known]
                 _add(index, database, folder, lacking[:INDEXED_IN_A_SEARCH])
-                for slab_id in index.likeliest(wanted.piece, CHECKED):
-                    same[slab_id] = wanted.piece.agreeing(index.get(slab_id))
+                for slab_id in index.best_candidates(wanted.piece, CHECKED):
+                    same[slab_id] = wanted.piece.count_inliers(index.get(slab_id))
             if (left := len(lacking) - INDEXED_IN_A_SEARCH) > 0:
                 notices.append(
                     f"{left:,} slabs were compared only by shade and texture, which may miss the "
@@ -102,7 +114,7 @@ def among_slabs(
 
     def ranked() -> Iterator[tuple[str, float]]:
         for slab_id in filter(same.get, same):
-            yield slab_id, float(apart[ids.index(slab_id)]) if slab_id in ids else likeness.CLOSE
+            yield slab_id, float(apart[ids.index(slab_id)]) if slab_id in ids else similarity.CLOSE
         yield from ((ids[at], float(apart[at])) for at in nearest if not same.get(ids[at]))
 
     def at_hand() -> Iterator[Candidate]:
@@ -118,7 +130,7 @@ def among_slabs(
 
 def _in_order(candidates: list[Candidate]) -> list[Candidate]:
     """The same stone comes first: however a piece of it looks, no other slab is nearer."""
-    nearest = min([likeness.CLOSE, *(each.distance for each in candidates if not each.keypoints)])
+    nearest = min([similarity.CLOSE, *(each.distance for each in candidates if not each.keypoints)])
     candidates = [
         replace(each, distance=min(each.distance, nearest)) if each.keypoints else each
         for each in candidates
@@ -134,7 +146,7 @@ def _distances(database: sqlite3.Connection, wanted: Signature) -> tuple[list[st
     while batch := rows.fetchmany(_ROWS_AT_ONCE):
         ids += [row[0] for row in batch]
         signatures = np.frombuffer(b"".join([row[1] for row in batch]), "<f4")
-        distances.append(likeness.distances(wanted, signatures))
+        distances.append(similarity.distances(wanted, signatures))
     return ids, np.concatenate(distances)
 
 
@@ -166,18 +178,18 @@ def _add(
 def among_photos(
     photos: Iterable[Path], wanted: Query, raw_size: tuple[int, int] | None = None
 ) -> tuple[Matches, list[ImageError]]:
-    """The matches, and the photos that could not be read."""
+    """Search these photos. Return the matches, and the errors of those that could not be read."""
     found, unreadable, notices = [], [], [wanted.notice]
     for path in photos:
         try:
-            with working_on(path):
+            with reporting_memory_errors(path):
                 slab = find_slab(read_image(path, raw_size))
         except ImageError as error:
             unreadable.append(ImageError(str(error)))  # without the traceback and its pixels
         except NoSlab as error:
             notices.append(f"{path} was passed over: {error}.")
         else:
-            same = wanted.piece.agreeing(keypoints_of(slab.pixels)) if wanted.piece else 0
-            apart = likeness.distances(wanted.signature, likeness.signature(slab.stone))[0]
+            same = wanted.piece.count_inliers(keypoints_of(slab.pixels)) if wanted.piece else 0
+            apart = similarity.distances(wanted.signature, similarity.signature(slab.stone))[0]
             found.append(Candidate(path, float(apart), None, same))
     return Matches(_in_order(found), list(filter(None, notices))), unreadable

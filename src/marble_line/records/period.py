@@ -4,14 +4,16 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from marble_line.errors import UsageError
+from marble_line.common.errors import UsageError
 
 MOST_DAYS = 3660
 
 
 @dataclass(frozen=True)
 class Period:
-    """From `start` up to, but without, `end`; so that neighbours share no slab."""
+    """Seconds since 1970 from `start` up to, but without, `end`, so that neighbours
+    share no slab.
+    """
 
     start: float
     end: float
@@ -41,6 +43,7 @@ def periods(first: str, last: str, shift: str, now: float) -> list[Period]:
 
 
 def local(stamp: float | None, seconds: bool = True) -> str:
+    """A time in seconds since 1970 as a local date and time, or "" for None."""
     if stamp is None:
         return ""
     return datetime.fromtimestamp(stamp).isoformat(" ", "seconds" if seconds else "minutes")

@@ -5,22 +5,24 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from marble_line.images import encode_image, read_image
+from marble_line.common.images import encode_image, read_image
 from marble_line.records.trace import Entry
-from marble_line.vision.annotate import annotate
+from marble_line.vision.drawing.annotate import annotate
 from marble_line.vision.findings import Chip, Crack, Pixels
 
 SMALL = 360
 LARGE = 1200
 
 
-def shrunk(rgb: Pixels, side: int) -> bytes:
+def thumbnail_jpeg(rgb: Pixels, side: int) -> bytes:
+    """A JPEG of the picture that is at most `side` pixels on its longer side."""
     picture = Image.fromarray(rgb)
     picture.thumbnail((side, side))
     return encode_image(np.asarray(picture), ".jpg")
 
 
 def size_of(path: Path) -> tuple[int, int]:
+    """The width and height of an image file, in pixels."""
     with Image.open(path) as picture:
         return picture.size
 
@@ -31,8 +33,8 @@ def is_shrunk(size: tuple[int, ...], length: float | None, metres_per_pixel: flo
     return max(size) == SMALL and size[0] < 0.95 * whole
 
 
-def marked(folder: Path, slab: Entry) -> bytes:
-    """With its cracks and chips drawn on it."""
+def annotated_jpeg(folder: Path, slab: Entry) -> bytes:
+    """A JPEG of a slab's picture with its cracks and chips drawn on it."""
     findings = slab["findings"] or {}
     cracks = [Crack(**crack) for crack in findings.get("cracks", ())]
     chips = [Chip(**chip) for chip in findings.get("chips", ())]
@@ -44,4 +46,4 @@ def marked(folder: Path, slab: Entry) -> bytes:
         rgb = np.asarray(
             Image.fromarray(rgb).resize((round(zoom * rgb.shape[1]), round(zoom * len(rgb))))
         )
-    return shrunk(annotate(rgb, "", cracks, chips), LARGE)
+    return thumbnail_jpeg(annotate(rgb, "", cracks, chips), LARGE)

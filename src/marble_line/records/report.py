@@ -19,11 +19,14 @@ UNGRADED = "no grade"  # of a slab that a rule sorted by its defect alone
 
 @dataclass
 class Amount:
+    """A number of slabs with their area, or a number of stops with their duration."""
+
     count: int = 0  # of slabs, or of stops
     square_metres: float = 0.0
     seconds: float = 0.0
 
     def add(self, other: "Amount") -> None:
+        """Add another amount to this one."""
         self.count += other.count
         self.square_metres += other.square_metres
         self.seconds += other.seconds
@@ -39,6 +42,8 @@ def _section() -> Section:
 
 @dataclass
 class Tally:
+    """The totals of one period, in sections."""
+
     period: Period
     places: Section = field(default_factory=_section)
     grades: Section = field(default_factory=_section)  # by the machine's grade, and the size
@@ -48,6 +53,7 @@ class Tally:
     downtime: Section = field(default_factory=_section)
 
     def sections(self) -> dict[str, Section]:
+        """Each section by its name."""
         return {name: section for name, section in vars(self).items() if name != "period"}
 
     def summary(self) -> dict[str, Any]:
@@ -74,12 +80,15 @@ class Tally:
 
 @dataclass(frozen=True)
 class Report:
+    """The totals of each period, and of all together."""
+
     total: Tally
     periods: list[Tally]
     simulated: bool
 
 
 def total(section: Section, name: str | None = None) -> Amount:
+    """The sum of a section's amounts, or of those under one name."""
     whole = Amount()
     for (each, _), amount in section.items():
         if name in (None, each):
@@ -88,10 +97,11 @@ def total(section: Section, name: str | None = None) -> Amount:
 
 
 def report(database: sqlite3.Connection, periods: Sequence[Period], now: float) -> Report:
+    """Count production, reviews and downtime in each period. `now` is the present wall time."""
     database.execute("BEGIN")  # one snapshot, though the line goes on writing
     tallies = [_count_slabs(database, period) for period in periods]
     whole = Tally(Period(periods[0].start, periods[-1].end))
-    _count_time(tallies, downtime.spells(database, now))
+    _count_time(tallies, downtime.state_intervals(database, now))
     for tally in tallies:
         for name, section in tally.sections().items():
             for key, amount in section.items():
@@ -123,15 +133,15 @@ def _count_slabs(database: sqlite3.Connection, period: Period) -> Tally:
     return tally
 
 
-def _count_time(tallies: list[Tally], spells: Iterable[downtime.Spell]) -> None:
+def _count_time(tallies: list[Tally], intervals: Iterable[downtime.StateInterval]) -> None:
     """A stop's time is split among the periods, and the stop is counted in the first of them."""
     ends = [tally.period.end for tally in tallies]
-    for spell in spells:
-        for number, tally in enumerate(islice(tallies, bisect_right(ends, spell.start), None)):
-            seconds = min(spell.end, tally.period.end) - max(spell.start, tally.period.start)
+    for interval in intervals:
+        for number, tally in enumerate(islice(tallies, bisect_right(ends, interval.start), None)):
+            seconds = min(interval.end, tally.period.end) - max(interval.start, tally.period.start)
             if seconds <= 0:
                 break
-            section = tally.running if spell.cause == downtime.RUNNING else tally.downtime
-            section[spell.cause, ""].add(
-                Amount(int(number == 0 and not spell.resumed), seconds=seconds)
+            section = tally.running if interval.cause == downtime.RUNNING else tally.downtime
+            section[interval.cause, ""].add(
+                Amount(int(number == 0 and not interval.resumed), seconds=seconds)
             )

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from marble_line.errors import MarbleLineError
-from marble_line.files import write_whole
-from marble_line.images import read_image
+from marble_line.common.errors import MarbleLineError
+from marble_line.common.files import write_atomically
+from marble_line.common.images import read_image
 from marble_line.records import pictures
 from marble_line.records.database import reading
 
@@ -27,7 +27,10 @@ _KEPT = (
 
 
 class Retention:
-    """`budget` is in bytes; with zero, no picture is ever changed."""
+    """Shrinks the oldest pictures on a thread of its own, and sets `warning` when space is short.
+
+    `budget` is in bytes. With zero, no picture is ever changed.
+    """
 
     def __init__(self, folder: Path, budget: float) -> None:
         self.warning = ""
@@ -38,9 +41,11 @@ class Retention:
         self._thread = threading.Thread(target=self._work, name="retention", daemon=True)
 
     def start(self) -> None:
+        """Begin the periodic rounds."""
         self._thread.start()
 
     def close(self) -> None:
+        """End the rounds, and wait for the thread."""
         self._ending.set()
         if self._thread.is_alive():
             self._thread.join()
@@ -52,6 +57,7 @@ class Retention:
             self._ending.wait(EVERY)
 
     def tidy(self) -> None:
+        """Do one round: shrink pictures until they are within the budget, and update `warning`."""
         with reading(self._folder) as database:
             if self._budget:
                 self._count(database)
@@ -110,4 +116,4 @@ class Retention:
 
 def _shrink_picture(path: Path) -> None:
     if max(pictures.size_of(path)) > pictures.SMALL:
-        write_whole(path, pictures.shrunk(read_image(path), pictures.SMALL))
+        write_atomically(path, pictures.thumbnail_jpeg(read_image(path), pictures.SMALL))

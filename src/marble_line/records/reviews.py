@@ -18,8 +18,8 @@ def waiting(database: sqlite3.Connection, most: int) -> list[str]:
     return [row["id"] for row in database.execute(f"{query} ORDER BY rowid DESC LIMIT {most}")]
 
 
-def mark(database: sqlite3.Connection) -> tuple[object, ...]:
-    """Changes whenever `waiting` may have, and costs nothing however long the record is."""
+def change_marker(database: sqlite3.Connection) -> tuple[object, ...]:
+    """A value that changes whenever `waiting` may have, and that is quick to read on any record."""
     query = "SELECT (SELECT max(rowid) FROM events), max(rowid), "
     query += "(SELECT count(*) FROM slabs WHERE place = 'on_line') FROM slabs"
     return tuple(database.execute(query).fetchone())
@@ -43,7 +43,7 @@ def graded_by_people(database: sqlite3.Connection, since: float = 0.0) -> list[s
 
 
 def grades_in_use(database: sqlite3.Connection) -> list[str]:
-    """Those of the model that graded last, and then others that people have given lately."""
+    """The grades of the model that graded last, and then others that people have given lately."""
     query = "SELECT scores FROM slabs WHERE scores != '{}' ORDER BY rowid DESC LIMIT 1"
     scores = database.execute(query).fetchone()
     query = "SELECT detail FROM events WHERE kind = 'review' ORDER BY rowid DESC LIMIT 100"

@@ -4,8 +4,8 @@ import json
 import sqlite3
 from typing import Any
 
-from marble_line.errors import UsageError
-from marble_line.line.labeler import slab_id_in
+from marble_line.common.errors import UsageError
+from marble_line.line.labels import slab_id_in
 from marble_line.records.reviews import VERDICT
 
 Entry = dict[str, Any]
@@ -27,6 +27,7 @@ def trace(database: sqlite3.Connection, code: str) -> Entry:
 
 
 def slab(database: sqlite3.Connection, code: str) -> Entry:
+    """All that is on record about the slab of this barcode or ID. Raises `NotOnRecord`."""
     query = f"SELECT *, {VERDICT} AS verdict FROM slabs WHERE id = ?"
     row = database.execute(query, (_id_in(code),)).fetchone()
     if row is None:
@@ -35,7 +36,7 @@ def slab(database: sqlite3.Connection, code: str) -> Entry:
 
 
 def recent_pallets(database: sqlite3.Connection, most: int) -> list[Entry]:
-    """Those that left last, and then those in their bays."""
+    """Up to `most` of the pallets that left last, and then those in their bays."""
     left = f"SELECT * FROM pallets WHERE closed IS NOT NULL ORDER BY closed DESC LIMIT {most}"
     in_bays = "SELECT * FROM pallets WHERE closed IS NULL ORDER BY bay"
     return [dict(row) for query in (left, in_bays) for row in database.execute(query)]

@@ -11,24 +11,24 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
+from marble_line.common.errors import RecordError
 from marble_line.devices.protocols import Spot
-from marble_line.errors import RecordError
-from marble_line.files import write_whole
-from marble_line.images import encode_image
-from marble_line.line.journal import Entry, Event, Past
+from marble_line.line.controller.journal import Entry, Event, RestoredState
+from marble_line.line.controller.pallets import Pallet
+from marble_line.line.controller.slab import Slab, Slot, Stage
 from marble_line.line.messages import SlabImage
-from marble_line.line.pallets import Pallet
 from marble_line.line.settings import Format
-from marble_line.line.slab import Slab, Slot
 from marble_line.records.database import DATABASE, open_for_writing
-from marble_line.records.integrity import require_sound
-from marble_line.records.keypoint_index import Indexer
+from marble_line.records.integrity import require_intact
+from marble_line.records.picture_writer import PictureWriter, image_path
 from marble_line.records.retention import Retention
 
 _PREFIX_LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that people confuse
 
 
 class ProductionRecord:
+    """The controller's `Record`, kept in a folder that it locks against other writers."""
+
     def __init__(
         self, folder: Path, settings: str, sim_seed: int | None = None, picture_budget: float = 0.0
     ) -> None:
@@ -36,7 +36,7 @@ class ProductionRecord:
 
         `picture_budget` is in bytes.
         """
-        require_sound(folder / DATABASE)
+        require_intact(folder / DATABASE)
         self._folder = folder
         self._run = {"settings": settings, "simulated": sim_seed is not None}
         self._chance = random.Random(sim_seed)
@@ -49,54 +49,77 @@ class ProductionRecord:
                 f"{folder}: another line is writing this record; give each its own line.record"
             ) from error
         self._database = open_for_writing(folder)
-        self._indexer = Indexer(folder)
+        self._pictures = PictureWriter(folder)
         self._retention = Retention(folder, picture_budget)
 
-    def begin_run(self, now: float, model: str) -> tuple[str, Past]:
-        past = self._past(model)
+    def begin_run(self, now: float, model: str) -> tuple[str, RestoredState]:
+        restored = self._restore(model)
         while not self._prefix or self._one("SELECT 1 FROM runs WHERE prefix = ?", self._prefix):
             self._prefix = "".join(self._chance.choices(_PREFIX_LETTERS, k=6))
         run = {"prefix": self._prefix, "started": now, "last_seen": now, **self._run}
         try:
             with self._database:
                 self._upsert("runs", run)
+                for slab in restored.slabs:  # a crash can come between a picture and its row
+                    if (self._folder / (image := image_path(slab.slab_id))).is_file():
+                        query = "UPDATE slabs SET image = ? WHERE id = ?"
+                        self._database.execute(query, (image, slab.slab_id))
         except sqlite3.Error as error:
             raise self._failure(error) from error
         self._retention.start()
-        return self._prefix, past
+        return self._prefix, restored
 
     @property
     def warning(self) -> str:
         return self._retention.warning
 
     def write(self, entries: list[Entry]) -> None:
+        pictured = self._save_pictures(entries)
         try:
             with self._database:
                 for entry in entries:
-                    self._write(entry)
-        except (sqlite3.Error, OSError) as error:
+                    self._write(entry, pictured)
+        except sqlite3.Error as error:
             raise self._failure(error) from error
+        for slab_id in pictured:
+            self._pictures.forget(slab_id)
+
+    def _save_pictures(self, entries: list[Entry]) -> set[str]:
+        """Start on the new pictures. Return the IDs of the slabs whose pictures are on disk.
+
+        A slab's picture is waited for at the slab's next entry, which is usually its grade. So it
+        is on disk before the slab is labelled or picked, and no row names a file that is missing.
+        """
+        new = {entry.slab_id: entry for entry in entries if isinstance(entry, SlabImage)}
+        saved = set()
+        try:
+            for entry in entries:
+                if isinstance(entry, SlabImage):
+                    self._pictures.start(entry)
+            for slab in (entry for entry in entries if isinstance(entry, Slab)):
+                due = slab.slab_id not in new or slab.label or slab.slot or slab.finished
+                if due and self._pictures.wait(slab.slab_id):
+                    saved.add(slab.slab_id)
+        except OSError as error:
+            raise self._failure(error) from error
+        return saved
 
     def knows(self, slab_id: str) -> bool:
         return bool(self._one("SELECT 1 FROM slabs WHERE id = ?", slab_id))
 
     def close(self) -> None:
         self._retention.close()
-        self._indexer.close()
+        self._pictures.close()
         self._database.close()
         self._lock.release()
 
-    def _write(self, entry: Entry) -> None:
+    def _write(self, entry: Entry, pictured: set[str]) -> None:
         run = self._database.execute
         match entry:
-            case SlabImage():
-                picture = encode_image(entry.image, ".jpg")
-                write_whole(self._folder / image_path(entry.slab_id), picture)
-                self._indexer.add(entry.slab_id, entry.image)
             case Pallet():
                 self._upsert("pallets", _pallet_row(entry))
             case Slab():
-                self._upsert("slabs", _slab_row(entry))
+                self._upsert("slabs", _slab_row(entry, entry.slab_id in pictured))
                 if entry.finished and entry.grade and entry.grade.signature:
                     signature = np.array(entry.grade.signature, "<f4").tobytes()
                     self._upsert("signatures", {"slab": entry.slab_id, "signature": signature})
@@ -116,7 +139,7 @@ class ProductionRecord:
             tuple(row.values()),
         )
 
-    def _past(self, configured_model: str) -> Past:
+    def _restore(self, configured_model: str) -> RestoredState:
         rows = self._database.execute("SELECT * FROM pallets WHERE closed IS NULL")
         pallets = {row["id"]: _pallet_from(row) for row in rows}
         rows = self._database.execute("SELECT * FROM slabs WHERE place = 'on_line' ORDER BY rowid")
@@ -127,7 +150,9 @@ class ProductionRecord:
         model = chosen["subject"] if chosen and chosen["detail"] == configured_model else ""
         checked = self._one("SELECT 1 FROM events WHERE kind = 'bays_empty'")
         new = not (self._run["simulated"] or checked or self._one("SELECT 1 FROM pallets"))
-        return Past(slabs, list(pallets.values()), bool(last_run and not last_run[0]), model, new)
+        return RestoredState(
+            slabs, list(pallets.values()), bool(last_run and not last_run[0]), model, new
+        )
 
     def _one(self, query: str, *values: object) -> sqlite3.Row | None:
         return self._database.execute(f"{query} LIMIT 1", values).fetchone()
@@ -137,7 +162,9 @@ class ProductionRecord:
 
 
 def end_simulation(folder: Path, now: float) -> None:
-    """A new simulated world starts empty, so what the last one left in its record has gone."""
+    """Close the pallets and slabs that an earlier simulation left, since a new world
+    starts empty.
+    """
     with closing(ProductionRecord(folder, "", sim_seed=0)) as record, record._database as database:
         database.execute("UPDATE runs SET shut_down = 1")
         database.execute("UPDATE pallets SET closed = ? WHERE closed IS NULL", (now,))
@@ -146,11 +173,6 @@ def end_simulation(folder: Path, now: float) -> None:
             "spot = NULL WHERE place = 'on_line'",
             (now,),
         )
-
-
-def image_path(slab_id: str) -> str:
-    """At most a thousand pictures a folder."""
-    return f"images/{slab_id[:-3]}/{slab_id}.jpg"
 
 
 def _pallet_row(pallet: Pallet) -> dict[str, Any]:
@@ -186,7 +208,7 @@ def _pallet_from(row: sqlite3.Row) -> Pallet:
     )
 
 
-def _slab_row(slab: Slab) -> dict[str, Any]:
+def _slab_row(slab: Slab, pictured: bool) -> dict[str, Any]:
     """Only what is known, so that a slab restored after a crash erases nothing."""
     slot = slab.slot
     row: dict[str, Any] = {
@@ -202,8 +224,9 @@ def _slab_row(slab: Slab) -> dict[str, Any]:
         row["length"] = slab.length
     if slab.label:
         row["label"] = slab.label
-    if slab.photographed:
+    if pictured:
         row["image"] = image_path(slab.slab_id)
+    if slab.image_stamp:
         row["metres_per_pixel"], row["calibration"] = slab.metres_per_pixel, slab.calibration
     if decision := slab.decision:
         row |= {"destination": decision.pallet, "reason": decision.reason, "shade": decision.shade}
@@ -236,5 +259,5 @@ def _slab_from(row: sqlite3.Row, pallets: dict[str, Pallet]) -> Slab:
     if pallet := pallets.get(row["pallet"]):
         spot = Spot(*json.loads(row["spot"]))
         slab.slot = Slot(pallet.pallet_id, pallet.bay, row["position"], spot)
-        slab.format = pallet.format
+        slab.format, slab.stage = pallet.format, Stage.UNACCOUNTED
     return slab

@@ -1,1 +1,1 @@
-"""Nodes, message conversion, the graph, bags, and device back ends that speak ROS."""
+"""Everything that uses rclpy: nodes, message conversion, launch helpers and ROS device drivers."""

@@ -7,15 +7,16 @@ import sys
 
 
 def main() -> None:
+    """Run the node that the first argument names, until it is interrupted."""
     # Until the node is up there is nothing to tidy, so a signal simply ends the process. An
     # exception would not do: one raised in a library's finalizer or guarded import is swallowed.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: os._exit(0))
 
-    from marble_line.errors import complaining
+    from marble_line.common.errors import exit_on_error
     from marble_line.ros.runtime import LONGEST_SHUTDOWN, run
 
-    with complaining():
+    with exit_on_error():
         run([sys.argv[1]], {}, sys.argv[1:])
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)

@@ -25,11 +25,12 @@ to_time, header, from_ros = _CONVERTER.time, _CONVERTER.header, _CONVERTER.from_
 
 
 def ros_type(kind: type) -> Any:
+    """The generated ROS message class that mirrors one of our dataclasses."""
     return _named(type_name(kind))
 
 
 def to_ros(value: Any, message: Any = None) -> Any:
-    """`message` is filled in, if given, in place of a new one of the value's name."""
+    """Convert a dataclass to the ROS message of its name, or fill in `message` if one is given."""
     if message is None:
         return _CONVERTER.to_message(value)
     for name, field in _CONVERTER.fields(value).items():

@@ -10,10 +10,13 @@ NARROWED = (
 
 
 def is_stock_default() -> bool:
-    """Stock ROS 2's setup script sets SUBNET for everyone, so there it is nobody's choice."""
+    """Whether the range is SUBNET only because stock ROS 2's setup script sets that
+    for everyone.
+    """
     return "ROS_DISTRO" in os.environ and os.environ.get(RANGE) == "SUBNET"
 
 
 def stay_on_this_machine_by_default() -> None:
+    """Limit discovery to this machine, unless the user has chosen a range."""
     if not os.environ.get(RANGE) or is_stock_default():
         os.environ[RANGE] = "LOCALHOST"

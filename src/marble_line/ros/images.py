@@ -7,8 +7,8 @@ import numpy as np
 from cv_bridge import CvBridge
 from sensor_msgs.msg import Image
 
+from marble_line.vision.camera import pixel_formats
 from marble_line.vision.findings import Pixels
-from marble_line.wire import pixels
 
 _BY_CHANNELS = {1: "mono", 3: "rgb", 4: "rgba"}
 _BRIDGE = CvBridge()
@@ -16,7 +16,7 @@ _BRIDGE = CvBridge()
 
 def to_rgb(message: Any, bits: int = 16) -> Pixels:
     """The pixels of an `Image`. `bits` is how many of a 16-bit word's the camera fills."""
-    return pixels.to_rgb(message, bits, _bridged)
+    return pixel_formats.to_rgb(message, bits, _bridged)
 
 
 def _bridged(rows: np.ndarray, channels: int, depth: int) -> np.ndarray:
@@ -34,7 +34,8 @@ def _bridged(rows: np.ndarray, channels: int, depth: int) -> np.ndarray:
 
 
 def to_message(rgb: Pixels) -> Image:
-    message = Image(**pixels.rgb8_layout(rgb))
+    """Make an `rgb8` message from a height x width x 3 `uint8` array."""
+    message = Image(**pixel_formats.rgb8_layout(rgb))
     # Assigning an array to `data` would check it byte by byte.
     message.data.frombytes(np.ascontiguousarray(rgb).data.cast("B"))
     return message

@@ -2,7 +2,6 @@
 
 import queue
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -15,37 +14,73 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 
-from marble_line.errors import MarbleLineError
+from marble_line.bringup.assembly import devices_of
+from marble_line.common.errors import MarbleLineError, UsageError
 from marble_line.line.messages import BeltState
 from marble_line.ros import convert, parameters, timing
+from marble_line.ros.peers import Peers
 from marble_line.ros.topics import TOPICS
-from marble_line.sim.plan import Plan
-from marble_line.wire.topics import topic_of
+from marble_line.sim.planning.plan import Plan
 
 T = TypeVar("T")
 
 #: Where a node says that its process should end: None when all went well.
-Endings = queue.SimpleQueue[BaseException | None]
+ExitQueue = queue.SimpleQueue[BaseException | None]
 
 
 class LineNode(Node):
+    """A node that publishes and subscribes by our dataclasses, and reports on `/diagnostics`.
+
+    It puts None in `exits` when its work is over, or the exception that ended it.
+    """
+
     #: The sections of the settings that it declares as parameters.
     sections: ClassVar[tuple[str, ...]] = ()
+    #: What goes before the names of the line's topics.
+    topic_prefix: ClassVar[str] = ""
 
-    def __init__(self, name: str, endings: Endings, **options: Any) -> None:
-        super().__init__(name, **options)
-        self.role = name  # its name can be remapped
-        self.endings = endings
-        self.ending = threading.Event()  # set just before `end` is called
+    def __init__(self, name: str, exits: ExitQueue, **options: Any) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
+        self.role = name  # which stays the same when the node is renamed
+        self.exits = exits
+        self.shutting_down = threading.Event()  # set just before `on_shutdown` is called
         self.settings = parameters.declare_settings(self, self.sections_used())
-        plan = parameters.declare_text(self, "plan", "", "A simulation's plan, if any")
-        self.plan = Plan.load(Path(plan)) if plan else None
+        self.plan = self._declare_plan()
         self.lockstep = bool(self.plan and self.plan.lockstep)  # all on the world's clock
-        self.outlets: dict[type, Publisher] = {}
+        self.clock = timing.NodeClock(self)
+        self.peers = Peers(self, self.lockstep, self.topic_prefix)
+        self._refuse_unsafe_parameters()
+        self.publisher_for: dict[type, Publisher] = {}
         self.belt_clock = timing.BeltClock()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self.every(1.0, self._diagnose)
+        self.call_every(1.0, self._diagnose)
+
+    def _declare_plan(self) -> Plan | None:
+        """The plan of the simulated world, if any of the line's devices are simulated."""
+        plan = parameters.declare_text(self, "plan", "", "A simulation's plan, if any")
+        folder = parameters.declare_text(
+            self, "world_folder", "", "Scratch folder of the simulated devices beside a real line"
+        )
+        if plan:
+            return Plan.load(Path(plan))
+        return Plan.beside_real_devices(Path(folder)) if folder else None
+
+    def _refuse_unsafe_parameters(self) -> None:
+        """No parameter may put a real device or record under a simulated clock."""
+        devices = [getattr(self.settings.devices, kind) for kind in devices_of(self.settings)]
+        for device in (each for each in devices if each.has_driver):
+            if self.lockstep:
+                raise UsageError(
+                    f"a simulation drives no real device; leave out devices.{device.kind}"
+                )
+            if self.clock.is_simulated and not device.speaks_ros:
+                raise UsageError(
+                    f"devices.{device.kind} is hardware, which cannot follow a simulated clock; "
+                    "set use_sim_time to false"
+                )
+        if self.plan and self.lockstep and Path(self.settings.line.record).parent != self.plan.out:
+            raise UsageError("a simulation keeps its own record; leave out line.record")
 
     # rclpy gives each topic handlers that only log a mismatch, which the other end logs too.
     # Checking them at every wake would be a third of an executor's work.
@@ -59,75 +94,65 @@ class LineNode(Node):
         return super().create_subscription(*arguments, **options)
 
     def sections_used(self) -> tuple[str, ...]:
+        """The dotted names of the settings that this node declares as parameters."""
         return self.sections
 
-    def every(self, seconds: float, callback: Callable[[], None]) -> None:
-        """On steady time, whatever a simulation or a bag does to the clock."""
+    def call_every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """Call `callback` periodically on steady time, whatever a simulation or a bag does to the
+        clock.
+        """
         self.create_timer(seconds, callback, clock=self._steady)
 
-    def topic(self, kind: type) -> str:
-        return topic_of(kind, self.lockstep)
-
     def advertise(self, *kinds: type) -> None:
+        """Create a publisher for each of these kinds of message."""
         for kind in kinds:
             message_type = convert.ros_type(kind)
-            self.outlets[kind] = self.create_publisher(
-                message_type, self.topic(kind), TOPICS[kind].offered
+            self.publisher_for[kind] = self.create_publisher(
+                message_type, self.peers.topic(kind), TOPICS[kind].offered
             )
 
-    def say(self, message: object) -> None:
-        self.outlets[type(message)].publish(convert.to_ros(message))
+    def publish(self, message: object) -> None:
+        """Publish a dataclass on the topic of its kind."""
+        self.publisher_for[type(message)].publish(convert.to_ros(message))
 
-    def listen(self, kind: type[T], callback: Callable[[T], None]) -> Subscription:
+    def subscribe(self, kind: type[T], callback: Callable[[T], None]) -> Subscription:
+        """Call `callback` with each message of this kind, as a dataclass."""
+
         def receive(message: Any, info: dict[str, Any]) -> None:
             if not self.lockstep and self._is_of_another_run(kind, message, info):
                 return
             try:
                 value = convert.from_ros(kind, message)
             except (ValueError, MarbleLineError) as error:
-                self.get_logger().error(f"ignored a message on {self.topic(kind)}: {error}")
+                self.get_logger().error(f"ignored a message on {self.peers.topic(kind)}: {error}")
                 return
             callback(value)
 
         return self.create_subscription(
-            convert.ros_type(kind), self.topic(kind), receive, TOPICS[kind].qos
+            convert.ros_type(kind), self.peers.topic(kind), receive, TOPICS[kind].qos
         )
 
     def _is_of_another_run(self, kind: type, message: Any, info: dict[str, Any]) -> bool:
         """Whether a message is being played from a bag while a conveyor runs in this namespace."""
         if kind is BeltState and self.belt_clock.follows(message.epoch, message.sequence):
             return False
-        if not timing.is_replayed(kind, message, info):
+        if self.clock.is_simulated or not timing.is_replayed(kind, message, info):
             return False
-        live = ("conveyor", self.get_namespace()) in self.get_node_names_and_namespaces()
+        live = bool(self.peers.conveyors())
         if live:
-            text = f"ignoring old messages on {self.topic(kind)}; is a bag being played?"
+            text = f"ignoring old messages on {self.peers.topic(kind)}; is a bag being played?"
             self.get_logger().warning(
                 text, throttle_duration_sec=60, throttle_time_source_type=self._steady
             )
         return live
 
-    def ask(self, client: Any, request: Any, patience: float) -> Any:
-        """A service's answer, for any thread but the executor's.
-
-        None after `patience` seconds, or as soon as the service has gone or this node is ending.
-        """
-        answered, deadline = threading.Event(), time.monotonic() + patience
-        call = client.call_async(request)
-        call.add_done_callback(lambda _: answered.set())
-        while not answered.wait(0.1):
-            if self.ending.is_set() or time.monotonic() > deadline or not client.service_is_ready():
-                client.remove_pending_request(call)
-                return None
-        return call.result()
-
-    def begin(self) -> None:
+    def on_start(self) -> None:
         """Called once the node is spinning."""
 
-    def end(self) -> None:
+    def on_shutdown(self) -> None:
         """Called before it stops spinning, and before the nodes after it in the graph end."""
-        for outlet in self.outlets.values():
-            outlet.wait_for_all_acked(Duration(seconds=0.5))
+        for publisher in self.publisher_for.values():
+            publisher.wait_for_all_acked(Duration(seconds=0.5))
 
     def health(self) -> tuple[str, str, dict[str, object]]:
         """What is wrong, what needs watching, and figures to show."""

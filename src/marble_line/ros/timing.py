@@ -4,36 +4,54 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
 
 from marble_line.line.messages import BeltState, SlabGrade, SlabImage
-from marble_line.line.station import STALE
+from marble_line.line.timing import STALE
 from marble_line.wire.fields import from_time
 
 #: Seconds. A message that is published this long after its stamp is being played from a bag.
 REPLAYED = 5.0
 
 #: The share by which two computers' clocks are allowed to run at different rates.
-DRIFT = 0.01
-
-_WALL = Clock(clock_type=ClockType.SYSTEM_TIME)
+CLOCK_RATE_TOLERANCE = 0.01
 
 
-def wall_stamp(steady: float) -> float:
-    """What the wall clock, as it is set now, read at a steady time."""
-    return _WALL.now().nanoseconds / 1e9 - (time.monotonic() - steady)
+class NodeClock:
+    """The time by which a node controls the line, and the stamps that it puts on its messages.
 
+    Control runs on the steady clock, and stamps are the wall clock's. With `use_sim_time`, both
+    are the time on `/clock`.
+    """
 
-def stamped(message: Any) -> Any:
-    """A station's message as it is published. A grade keeps its picture's stamp."""
-    if isinstance(message, SlabGrade) or not hasattr(message, "stamp"):
-        return message
-    measured = isinstance(message, BeltState | SlabImage)
-    return replace(message, stamp=wall_stamp(message.stamp if measured else time.monotonic()))
+    def __init__(self, node: Node) -> None:
+        self.is_simulated = bool(node.get_parameter("use_sim_time").value)
+        self._ros_clock = node.get_clock()
+
+    def now(self) -> float:
+        """Seconds on the clock that controls the line. Simulated time is zero until it is heard."""
+        return self._ros_time() if self.is_simulated else time.monotonic()
+
+    def offset(self) -> float:
+        """The seconds to add to `now` for the time on labels and in the record."""
+        return 0.0 if self.is_simulated else time.time() - time.monotonic()
+
+    def stamped(self, message: Any) -> Any:
+        """A station's message with the stamp to publish it under. A grade keeps its picture's."""
+        if isinstance(message, SlabGrade) or not hasattr(message, "stamp"):
+            return message
+        age = self.now() - message.stamp if isinstance(message, BeltState | SlabImage) else 0.0
+        return replace(message, stamp=self._ros_time() - age)
+
+    def _ros_time(self) -> float:
+        return self._ros_clock.now().nanoseconds / 1e9
 
 
 def is_replayed(kind: type, message: Any, info: dict[str, Any]) -> bool:
-    """Both times are from the publisher's computer, so its clock need not agree with ours."""
+    """Whether a message was published long after its stamp, as one from a bag is.
+
+    Both times are from the publisher's computer, so its clock need not agree with ours.
+    """
     if kind is SlabGrade or not hasattr(message, "header") or not info["source_timestamp"]:
         return False
     return abs(info["source_timestamp"] / 1e9 - from_time(message.header.stamp)) > REPLAYED
@@ -49,14 +67,19 @@ class BeltClock:
         self._last: tuple[BeltState, float] | None = None
 
     def follows(self, epoch: str, sequence: int) -> bool:
+        """Whether a reading of this epoch and number comes straight after the last one."""
         last = self._last and self._last[0]
         return bool(last and (epoch, sequence) == (last.epoch, last.sequence + 1))
 
     def local(self, state: BeltState, arrived: float) -> BeltState:
+        """The reading with its stamp changed to our clock.
+
+        `arrived` is when it came, on that clock.
+        """
         taken = arrived
         if self._last and self.follows(state.epoch, state.sequence):
             before, then = self._last
             if 0 < (apart := state.stamp - before.stamp) < STALE:  # or the wall clock was set
-                taken = min(arrived, then + apart * (1 + DRIFT))
+                taken = min(arrived, then + apart * (1 + CLOCK_RATE_TOLERANCE))
         self._last = (state, taken)
         return replace(state, stamp=taken)

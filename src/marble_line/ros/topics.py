@@ -12,6 +12,8 @@ EVENTS = QoSProfile(depth=EVENT_DEPTH)
 
 @dataclass(frozen=True)
 class Topic:
+    """A topic's name, and the quality of service that we ask for and offer on it."""
+
     name: str
     qos: QoSProfile  # of our subscribers
     offered: QoSProfile

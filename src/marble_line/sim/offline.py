@@ -5,29 +5,33 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from marble_line.assembly import STATIONS, stations_of
 from marble_line.bags.recorder import RecorderStation
 from marble_line.bags.writer import BagWriter
+from marble_line.bringup.assembly import STATIONS, stations_of
+from marble_line.bringup.settings import Settings
 from marble_line.line.messages import LineState, Message, SlabGrade
-from marble_line.settings import Settings
-from marble_line.sim.plan import STEP, Plan
-from marble_line.sim.post import ExposedPost
+from marble_line.sim.planning.plan import STEP, Plan
 from marble_line.sim.shift import Shift
+from marble_line.sim.station_runner import SimStationRunner
 
 
 class OfflineLine:
+    """A whole simulated line, whose messages go from one station's list to another's."""
+
     def __init__(self, settings: Settings, plan: Plan) -> None:
         self.shift = Shift(settings, plan)
-        self.posts: dict[str, ExposedPost] = {}
+        self.runners: dict[str, SimStationRunner] = {}
         self.taps: list[Callable[[Message, float], None]] = []  # each hears every message
         self._inboxes: dict[str, list[Message]] = {}
         self._listeners: defaultdict[type, list[list[Message]]] = defaultdict(list)
         with ExitStack() as opened:
             for name in stations_of(settings):
-                post = ExposedPost(name, settings, self.shift.devices.__getitem__, plan.start, plan)
-                self.posts[name] = opened.enter_context(closing(post))
+                runner = SimStationRunner(
+                    name, settings, self.shift.devices.__getitem__, plan.start, plan
+                )
+                self.runners[name] = opened.enter_context(closing(runner))
                 self._inboxes[name] = []
-                for kind in STATIONS[name].hears:
+                for kind in STATIONS[name].subscribes:
                     self._listeners[kind].append(self._inboxes[name])
             self._recorder = self._record(settings, opened) if settings.recorder.bag else None
             self._opened = opened.pop_all()
@@ -38,16 +42,17 @@ class OfflineLine:
         return opened.enter_context(closing(recorder))
 
     def step(self) -> None:
+        """Advance the world by one tick, and then step each station once."""
         shift = self.shift
         request = shift.step(STEP)
         now = shift.world.now
         if request:
-            shift.operator.hear(request, self.posts["conveyor"].request(request, now))
-        for name, post in self.posts.items():
+            shift.operator.receive(request, self.runners["conveyor"].request(request, now))
+        for name, runner in self.runners.items():
             inbox = self._inboxes[name]
-            post.conditions = shift.world.faults.in_force
-            post.clock_offset = shift.world.faults.clock_offset
-            said = post.step(now, inbox)
+            runner.conditions = shift.world.faults.active
+            runner.clock_offset = shift.world.faults.clock_offset
+            said = runner.step(now, inbox)
             inbox.clear()
             for message in said:
                 self.publish(message)
@@ -55,16 +60,20 @@ class OfflineLine:
             self.publish(message)
 
     def publish(self, message: Message) -> None:
+        """Deliver a message to the stations that subscribe to it, the referee and the taps."""
         kind = type(message)
         for inbox in self._listeners[kind]:
             inbox.append(message)
         if kind is LineState or kind is SlabGrade:
-            self.shift.hear(message)
+            self.shift.receive(message)
         for tap in self.taps:
             tap(message, self.shift.world.now)
 
     def run(self, show: Callable[[Shift], None] = lambda _: None) -> None:
-        """To the end of the shift. The result is written however it ends."""
+        """Step until the shift ends, and call `show` after each step.
+
+        The result is written however it ends.
+        """
         shift, began = self.shift, time.monotonic()
         with self._opened, closing(shift):
             while not (shift.complete or shift.failure):

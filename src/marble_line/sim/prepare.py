@@ -9,19 +9,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from marble_line.errors import UsageError
-from marble_line.grading.dataset import Sample, load_dataset
-from marble_line.images import ImageError, find_images, write_image
-from marble_line.line.classifier import require_calibration
+from marble_line.bringup.settings import SHIPPED, Settings
+from marble_line.common.errors import UsageError
+from marble_line.common.images import ImageError, find_images, write_image
+from marble_line.grading.data.dataset import Sample, load_dataset
+from marble_line.line.stations.classifier import require_calibration
 from marble_line.records.database import DATABASE, reading
-from marble_line.records.integrity import require_sound
+from marble_line.records.integrity import require_intact
 from marble_line.records.writer import end_simulation
-from marble_line.settings import SHIPPED, Settings
-from marble_line.sim.optics import GREY_PATCH
-from marble_line.sim.plan import Plan
-from marble_line.sim.scenario import Scenario
-from marble_line.sim.stock import SYNTHETIC_SCALE, Photo
-from marble_line.sim.stone import GRADES, synthetic_slab
+from marble_line.sim.planning.photos import FedPhoto
+from marble_line.sim.planning.plan import Plan
+from marble_line.sim.planning.scenario import Scenario
+from marble_line.sim.rendering.optics import GREY_PATCH
+from marble_line.sim.rendering.stone import GRADES, synthetic_slab
+from marble_line.sim.world.supply import SYNTHETIC_SCALE
 from marble_line.vision.segmentation.silhouette import NoSlab
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ TAUGHT_SYNTHETIC = 24
 
 
 @dataclass
-class Wishes:
+class SimOptions:
     """What the `sim` command and `sim.launch.py` are asked for."""
 
     out: Path
@@ -48,41 +49,44 @@ class Wishes:
     speed: float = 0.0
     record: Path | None = None
     console: bool = False
+    overrides: dict[str, Any] = field(default_factory=dict)  # of settings, nested as in the file
     unreadable: list[str] = field(default_factory=list)  # filled in: photos that were passed over
 
 
-def prepare(wishes: Wishes, say: Callable[[str], None] = print) -> tuple[Settings, Plan]:
-    out, scenario = wishes.out.absolute(), wishes.scenario
-    slabs = wishes.slabs or scenario.slabs
-    settings = Settings.load(wishes.config).changed(scenario.settings, "the scenario's settings")
-    settings = settings.without_secrets().changed(_simulated(settings, wishes, out))
-    settings.require_workable(wishes.config)
-    if scenario.stone == "plain" and (wishes.images or wishes.model):
+def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Settings, Plan]:
+    """Choose the stone, train a model if none is given, and save the shift's settings and plan."""
+    out, scenario = options.out.absolute(), options.scenario
+    slabs = options.slabs or scenario.slabs
+    settings = Settings.load(options.config).changed(scenario.settings, "the scenario's settings")
+    settings = settings.changed(options.overrides, "params_file")
+    settings = settings.without_secrets().changed(_simulated(settings, options, out))
+    settings.require_workable(options.config)
+    if scenario.stone == "plain" and (options.images or options.model):
         raise UsageError("a scenario on plain stone takes no --images and no --model")
-    teaches = scenario.stone != "plain" and not (wishes.model or settings.classifier.model)
+    teaches = scenario.stone != "plain" and not (options.model or settings.classifier.model)
     _refuse_to_overwrite(out, teaches)
     earlier_slabs, start = _continue_record(Path(settings.line.record))
 
-    photos: tuple[Photo, ...] = ()
+    photos: tuple[FedPhoto, ...] = ()
     if scenario.stone != "plain":
-        samples = _samples(wishes.images, wishes.raw_size) if wishes.images else []
-        random.Random(wishes.seed).shuffle(samples)
-        path = wishes.model or Path(settings.classifier.model or out / MODEL)
+        samples = _samples(options.images, options.raw_size) if options.images else []
+        random.Random(options.seed).shuffle(samples)
+        path = options.model or Path(settings.classifier.model or out / MODEL)
         model = (
-            _teach([each for each in samples if each.grade], settings, wishes, say)
+            _teach([each for each in samples if each.grade], settings, options, say)
             if teaches
             else _load(path)
         )
         require_calibration(model.calibration, "")
         changes: dict[str, Any] = {"classifier": {"model": str(path.absolute())}}
         if samples:
-            photos = _untaught(samples, model, slabs, wishes, say)
+            photos = _untaught(samples, model, slabs, options, say)
             formats = dict.fromkeys(photo.format for photo in photos)
             changes["slabs"] = {"formats": [size.model_dump() for size in formats]}
             if any(photo.lies for photo in photos):
                 changes["camera"] = {"grey_patch": ()}  # a real frame does not show the rig's
         settings = settings.changed(changes)
-        settings.require_workable(wishes.config)
+        settings.require_workable(options.config)
         if teaches:
             model.save(path)
 
@@ -90,9 +94,9 @@ def prepare(wishes: Wishes, say: Callable[[str], None] = print) -> tuple[Setting
         out=out,
         start=start,
         slabs=slabs,
-        seed=wishes.seed,
-        speed=wishes.speed,
-        attended=not wishes.console,
+        seed=options.seed,
+        speed=options.speed,
+        attended=not options.console,
         scenario=scenario,
         photos=photos,
         earlier_slabs=earlier_slabs,
@@ -110,20 +114,20 @@ def _samples(images: Path, raw_size: tuple[int, int] | None) -> list[Sample]:
     return load_dataset(images, raw_size)
 
 
-def _simulated(settings: Settings, wishes: Wishes, out: Path) -> dict[str, Any]:
+def _simulated(settings: Settings, options: SimOptions, out: Path) -> dict[str, Any]:
     """Whatever the file says, a simulation touches no real device and no real record."""
     return {
         "line": {"record": str(out / "record"), "mode": "automatic"},
         "camera": {
             "calibration": "",
-            "grey_patch": () if wishes.scenario.stone == "plain" else GREY_PATCH,
+            "grey_patch": () if options.scenario.stone == "plain" else GREY_PATCH,
         },
         "devices": {
             kind: {"backend": "none" if device.backend == "none" else "sim"}
             for kind, device in settings.devices
         },
-        "recorder": {"bag": str(wishes.record.absolute()) if wishes.record else ""},
-        "console": {"enabled": wishes.console},
+        "recorder": {"bag": str(options.record.absolute()) if options.record else ""},
+        "console": {"enabled": options.console},
     }
 
 
@@ -139,7 +143,7 @@ def _refuse_to_overwrite(out: Path, teaches: bool) -> None:
 def _continue_record(folder: Path) -> tuple[int, float]:
     """How many slabs earlier shifts left on record, and a time after all of them."""
     now = float(int(time.time()))
-    require_sound(folder / DATABASE)
+    require_intact(folder / DATABASE)
     if not (folder / DATABASE).exists():
         return 0, now
     with reading(folder) as database:
@@ -159,11 +163,11 @@ def _load(path: Path) -> "Model":
 
 
 def _teach(
-    photos: list[Sample], settings: Settings, wishes: Wishes, say: Callable[[str], None]
+    photos: list[Sample], settings: Settings, options: SimOptions, say: Callable[[str], None]
 ) -> "Model":
     """On up to half of each grade's photos, or on synthetic slabs that will not be fed."""
     from marble_line.grading.recipe import Recipe
-    from marble_line.grading.training import train
+    from marble_line.grading.training.train import train
 
     recipe = Recipe.load(RECIPE)
     if photos:
@@ -174,7 +178,7 @@ def _teach(
             photo
             for alike in by_grade.values()
             for photo in alike[: max(2, min(TAUGHT_PHOTOS, len(alike) // 2))]
-            if _read(photo, wishes) is not None
+            if _read(photo, options) is not None
         ]
         say(f"Teaching the {RECIPE} recipe on {len(taught)} of the {len(photos)} photos")
         model = train(taught, recipe)
@@ -183,7 +187,7 @@ def _teach(
         return model
 
     say(f"Teaching the {RECIPE} recipe on {TAUGHT_SYNTHETIC * len(GRADES)} synthetic slabs")
-    chance, taught = random.Random(f"taught {wishes.seed}"), []
+    chance, taught = random.Random(f"taught {options.seed}"), []
     with TemporaryDirectory() as folder:
         for number, grade in enumerate(GRADES * TAUGHT_SYNTHETIC):
             size, name = chance.choice(settings.slabs.formats), f"{grade}/{number}.bmp"
@@ -194,27 +198,31 @@ def _teach(
 
 
 def _untaught(
-    samples: list[Sample], model: "Model", slabs: int, wishes: Wishes, say: Callable[[str], None]
-) -> tuple[Photo, ...]:
-    photos: list[Photo] = []
+    samples: list[Sample],
+    model: "Model",
+    slabs: int,
+    options: SimOptions,
+    say: Callable[[str], None],
+) -> tuple[FedPhoto, ...]:
+    photos: list[FedPhoto] = []
     for sample in samples:
-        rgb = _read(sample, wishes)
+        rgb = _read(sample, options)
         if rgb is not None and not model.was_taught(rgb):
             try:
-                photos.append(Photo.of(sample, rgb, [photo.format for photo in photos]))
+                photos.append(FedPhoto.of(sample, rgb, [photo.format for photo in photos]))
             except NoSlab as error:
                 say(f"{sample.path} is not fed: {error}")
         if len(photos) == slabs:
             break
     if not photos:
-        raise UsageError(f"{wishes.images}: every photo was taught to the model, or shows no slab")
+        raise UsageError(f"{options.images}: every photo was taught to the model, or shows no slab")
     return tuple(photos)
 
 
-def _read(sample: Sample, wishes: Wishes) -> Any:
+def _read(sample: Sample, options: SimOptions) -> Any:
     try:
         return sample.read()
     except ImageError as error:
-        if str(error) not in wishes.unreadable:
-            wishes.unreadable.append(str(error))
+        if str(error) not in options.unreadable:
+            options.unreadable.append(str(error))
         return None

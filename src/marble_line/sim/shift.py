@@ -3,20 +3,22 @@
 import json
 from typing import Any
 
-from marble_line.files import write_whole
+from marble_line.bringup.settings import Settings
+from marble_line.common.files import write_atomically
 from marble_line.line.messages import LineState, Reply, Request
-from marble_line.settings import Settings
-from marble_line.sim.devices import devices_in
 from marble_line.sim.judging.referee import PLACES, Referee
-from marble_line.sim.operator import Operator
-from marble_line.sim.plan import Plan
-from marble_line.sim.world import World
+from marble_line.sim.planning.plan import Plan
+from marble_line.sim.world.devices import devices_in
+from marble_line.sim.world.operator import Operator
+from marble_line.sim.world.world import World
 
 #: A shift fails when no slab has moved on for this long on the world's clock.
 STALLED = 600.0
 
 
 class Shift:
+    """Steps the world and its operator, and decides when the shift is over."""
+
     def __init__(self, settings: Settings, plan: Plan) -> None:
         self.plan = plan
         self.world = World(settings, plan)
@@ -27,14 +29,15 @@ class Shift:
         self.result: dict[str, Any] = {}
         self._progress = (0, plan.start)
 
-    def hear(self, message: object) -> None:
+    def receive(self, message: object) -> None:
+        """Take the line's report or a slab's grade."""
         if isinstance(message, LineState):
             self._haul_swapped_pallets(message)
             self.line = message
-        self.referee.hear(message)
+        self.referee.receive(message)
 
     def step(self, seconds: float) -> Request | None:
-        """Let time pass. What comes back is for the conveyor, whose reply the operator hears."""
+        """Let `seconds` pass. Return the operator's request to the conveyor, if there is one."""
         world = self.world
         world.step(seconds)
         self.referee.count_taken()
@@ -43,7 +46,7 @@ class Shift:
         request = self.operator.act(self.line) if self.line else None
         if request and not self.plan.attended:
             # The operator still does the lifting, but a person at the console does the telling.
-            self.operator.hear(request, Reply(False))
+            self.operator.receive(request, Reply(False))
             return None
         return request
 
@@ -55,6 +58,9 @@ class Shift:
 
     @property
     def complete(self) -> bool:
+        """Whether every slab has left the line, and the line has nothing more to ask
+        or to write.
+        """
         line, world = self.line, self.world
         if not (line and world.empty and not world.gantry.moving):
             return False
@@ -73,10 +79,11 @@ class Shift:
 
     @property
     def failure(self) -> str:
+        """Why the shift cannot go on, or "" if it can."""
         if self.plan.attended and self.world.now - self._progress[1] > STALLED:
             alarms = self.line.alarms if self.line else ()
             return "the line stalled" + "".join(f"; {each.text}" for each in alarms)
-        return self.operator.stumped
+        return self.operator.unanswered_alarm
 
     def close(self) -> None:
         """Count up, check the record against the count, and write the result."""
@@ -97,7 +104,7 @@ class Shift:
             "problems": problems,
         }
         try:
-            write_whole(self.plan.result_file, json.dumps(self.result).encode())
+            write_atomically(self.plan.result_file, json.dumps(self.result).encode())
         except OSError as error:
             problems.append(f"{error.filename}: {error.strerror}")
 

@@ -13,6 +13,10 @@ Pixels = NDArray[np.uint8]
 
 @dataclass(frozen=True)
 class Size:
+    """A slab's measured sides, how far a corner is out of square, and the error of these, in
+    metres.
+    """
+
     length: float = 0.0  # along the belt
     width: float = 0.0
     squareness: float = 0.0  # how far the worst corner is from a right angle, over the short side
@@ -21,6 +25,8 @@ class Size:
 
 @dataclass(frozen=True)
 class Chip:
+    """A piece missing from an edge: its place in pixels, and its length and depth in metres."""
+
     x: float
     y: float
     length: float  # along the edge
@@ -30,6 +36,8 @@ class Chip:
 
 @dataclass(frozen=True)
 class Crack:
+    """A crack: its place and course in pixels, and its length in metres if the scale is known."""
+
     x: float
     y: float
     length: float

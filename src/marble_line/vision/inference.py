@@ -1,4 +1,4 @@
-"""How the networks are run."""
+"""Opens ONNX networks with the settings that all of ours run under."""
 
 from pathlib import Path
 
@@ -6,7 +6,9 @@ import onnxruntime
 
 
 def open_network(model: Path | bytes, threads: int) -> onnxruntime.InferenceSession:
-    """On the processor, with threads that sleep when idle and so leave the cores to others."""
+    """Load a network for the CPU, with threads that sleep when idle and so leave the cores to
+    others.
+    """
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

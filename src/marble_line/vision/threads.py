@@ -22,14 +22,17 @@ def thread_count(pixels: int) -> int:
 
 
 def one_blas_thread() -> AbstractContextManager:
-    """Small matrices gain nothing from more, and idle ones spin on the cores that others need."""
+    """Limit BLAS to one thread for a block.
+
+    Small matrices gain nothing from more, and idle threads spin on the cores that others need.
+    """
     return _libraries().limit(limits=1, user_api="blas")
 
 
 _libraries = cache(ThreadpoolController)
 
 
-def spread(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+def map_in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
     """`work` on each item, in order. It must release the GIL to gain anything."""
     if threads == 1:
         return [work(item) for item in items]

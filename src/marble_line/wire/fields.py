@@ -23,15 +23,20 @@ FRAME = "line"
 
 
 def type_name(kind: type) -> str:
+    """The full name of the ROS message type that mirrors a dataclass."""
     return f"{PACKAGE}/msg/{kind.__name__}"
 
 
 def from_time(stamp: Any) -> float:
+    """A ROS time stamp in seconds."""
     return stamp.sec + stamp.nanosec * 1e-9
 
 
 class Converter:
-    """`make` builds a message from its type's name and its fields."""
+    """Converts between our dataclasses and one library's message classes.
+
+    `make` builds a message from its type's name and its fields.
+    """
 
     def __init__(
         self,
@@ -46,14 +51,17 @@ class Converter:
         )
 
     def time(self, seconds: float) -> Any:
+        """A `Time` message for so many seconds."""
         whole = int(seconds)
         fields = {"sec": whole, "nanosec": min(round((seconds - whole) * 1e9), 999_999_999)}
         return self._make("builtin_interfaces/msg/Time", fields)
 
     def header(self, seconds: float, frame: str = FRAME) -> Any:
+        """A `Header` with this stamp, in seconds, and this frame."""
         return self._make("std_msgs/msg/Header", {"stamp": self.time(seconds), "frame_id": frame})
 
     def fields(self, value: Any) -> dict[str, Any]:
+        """A dataclass's fields as its message takes them. `stamp` becomes the header."""
         fields = {
             name: write(getattr(value, name)) for name, write, _ in self._casts_of(type(value))
         }
@@ -62,9 +70,11 @@ class Converter:
         return fields
 
     def to_message(self, value: Any) -> Any:
+        """Convert a dataclass to its message."""
         return self._make(type_name(type(value)), self.fields(value))
 
     def from_message(self, kind: type[T], message: Any) -> T:
+        """Convert a message to the dataclass `kind`."""
         return kind(
             **{
                 name: from_time(message.header.stamp)

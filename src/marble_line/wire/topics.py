@@ -10,6 +10,8 @@ EVENT_DEPTH = 200
 
 @dataclass(frozen=True)
 class Route:
+    """A topic's name, the depth of its queue, and what it keeps for late subscribers."""
+
     name: str
     depth: int = EVENT_DEPTH
     latched: bool = False  # the newest message is kept for whoever subscribes later
@@ -35,4 +37,5 @@ SIM_COMMAND = "sim/command"
 
 
 def topic_of(kind: type, simulated: bool) -> str:
+    """The name of the topic that carries this kind of message, on a real or a simulated line."""
     return SIM_COMMAND if simulated and kind is messages.Command else ROUTES[kind].name

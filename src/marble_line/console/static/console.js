@@ -1,6 +1,6 @@
 // Keeps the page up to date and sends its forms. The server makes all of the HTML.
 const POLL = 400; // ms
-const PATIENCE = 2000;
+const TIMEOUT_MS = 2000;
 
 const byId = (id) => document.getElementById(id);
 const pause = (ms) => new Promise((done) => setTimeout(done, ms));
@@ -51,7 +51,7 @@ function warn(text) {
 async function follow() {
   for (;;) {
     try {
-      const signal = AbortSignal.timeout(PATIENCE);
+      const signal = AbortSignal.timeout(TIMEOUT_MS);
       const live = await (await ask(`/live?page=${document.body.dataset.page}`, { signal })).json();
       for (const [id, html] of Object.entries(live.regions)) fill(byId(id), html);
       warn(live.heard ? "" : "Nothing is heard from the conveyor");

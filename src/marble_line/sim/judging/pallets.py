@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from datetime import datetime
 from urllib.parse import unquote
 
-from marble_line.settings import Settings
-from marble_line.sim.slab import SimSlab
+from marble_line.bringup.settings import Settings
+from marble_line.sim.world.slab import SimSlab
 
 SAME_SIZE = 0.025  # m
 SLACK = 0.003  # m
 
 
 def mass_of(stack: list[SimSlab], settings: Settings) -> float:
+    """The true mass of a stack, in kilograms."""
     area = sum(slab.length * slab.width for slab in stack)
     return area * settings.slabs.thickness * settings.slabs.density
 
@@ -19,6 +20,7 @@ def mass_of(stack: list[SimSlab], settings: Settings) -> float:
 def stack_faults(
     stack: list[SimSlab], bay: int, sorted_by_size: bool, settings: Settings
 ) -> Iterator[str]:
+    """Describe each way in which a stack breaks the pallet's limits, or is badly built."""
     limits, first = settings.pallets, stack[0]
     x, y = limits.bays[bay - 1]
     if len(stack) > limits.max_count:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from marble_line.images import ImageError, read_image
-from marble_line.sim.slab import middle_colour
+from marble_line.common.images import ImageError, read_image
+from marble_line.sim.world.slab import middle_colour
 
 SIZE = 0.004  # m, beyond the uncertainty on record
 TIME = 2.0  # s
@@ -20,6 +20,7 @@ Facts = dict[str, Any]
 
 
 def pallet_faults(database: sqlite3.Connection, facts: Facts) -> Iterator[str]:
+    """Describe each way in which a pallet's record differs from the facts."""
     row = database.execute("SELECT * FROM pallets WHERE id = ?", (facts["id"],)).fetchone()
     if row is None:
         yield "is not on record"
@@ -35,6 +36,7 @@ def pallet_faults(database: sqlite3.Connection, facts: Facts) -> Iterator[str]:
 
 
 def slab_faults(database: sqlite3.Connection, folder: Path, facts: Facts) -> Iterator[str]:
+    """Describe each way in which a stacked slab's record differs from the facts."""
     query = "SELECT * FROM slabs WHERE pallet = ? AND position = ?"
     row = database.execute(query, (facts["pallet_id"], facts["position"])).fetchone()
     # A slab may go to review because the line cannot tell which it is.

@@ -9,28 +9,31 @@ from marble_line.line.messages import LineState, PalletState, SlabGrade
 from marble_line.line.settings import REVIEW, Format
 from marble_line.records.database import reading
 from marble_line.sim.judging import pallets, record
-from marble_line.sim.judging.rules import rightful_pallet
-from marble_line.sim.judging.sheet import Sheet
-from marble_line.sim.plan import Plan
-from marble_line.sim.slab import SimSlab
-from marble_line.sim.world import World
-from marble_line.vision.shade import difference
+from marble_line.sim.judging.json_lines import JsonLinesFile
+from marble_line.sim.judging.rules import correct_pallet
+from marble_line.sim.planning.plan import Plan
+from marble_line.sim.world.slab import SimSlab
+from marble_line.sim.world.world import World
+from marble_line.vision.inspection.shade import delta_e
 
 PLACES = ("placed", "review", "removed", "on_line")
 MOST_COMPLAINTS = 20
 
 
 class Referee:
+    """Counts where each slab ends up, and collects complaints about pallets and the record."""
+
     def __init__(self, world: World, plan: Plan) -> None:
         self.counts: Counter[str] = Counter()
         self.complaints: list[str] = []
-        self.sheet = Sheet(plan.sheet_file)
-        self._evidence = Sheet(plan.evidence_file)
+        self.sheet = JsonLinesFile(plan.sheet_file)
+        self._evidence = JsonLinesFile(plan.evidence_file)
         self._world = world
         self._pallets: tuple[PalletState, ...] = ()
         self._plan = plan
 
-    def hear(self, message: object) -> None:
+    def receive(self, message: object) -> None:
+        """Note the names of the line's pallets, and which slab each grade was really for."""
         if isinstance(message, LineState):
             self._pallets = message.pallets
         elif isinstance(message, SlabGrade) and self._world.frames:
@@ -39,11 +42,12 @@ class Referee:
             slab.verdict = slab.verdict or message
 
     def count_taken(self) -> None:
+        """Count the slabs that were taken off by hand since the last call."""
         while self._world.taken:
             self._note(self._world.taken.pop(0), "removed")
 
     def judge(self, bay: int, swapped: bool = True) -> None:
-        """The pallet in this bay leaves, under the name that the line gave it."""
+        """Check the stack in a bay as its pallet leaves, under the name that the line gave it."""
         settings, stack = self._world.settings, self._world.gantry.stacks.pop(bay, [])
         pallet = next((each for each in self._pallets if each.bay == bay), None)
         name, pallet_id = (pallet.destination, pallet.pallet_id) if pallet else ("unnamed", "")
@@ -55,7 +59,7 @@ class Referee:
         facts = {"id": pallet_id, "destination": name, "bay": bay, "count": len(stack)}
         self._evidence.add(facts | {"mass": pallets.mass_of(stack, settings), "swapped": swapped})
         for position, slab in enumerate(stack, 1):
-            rightful, uniform = rightful_pallet(slab, settings)
+            rightful, uniform = correct_pallet(slab, settings)
             if name == REVIEW:
                 self.counts["needless"] += rightful != REVIEW
                 row = self._note(slab, "review", name, pallet_id, position)
@@ -68,6 +72,9 @@ class Referee:
             self._evidence.add(row | self._facts(slab))
 
     def close(self) -> None:
+        """Judge the pallets that are left at the end of the shift, and count the slabs still on the
+        line.
+        """
         world = self._world
         self.count_taken()
         for bay in sorted(world.gantry.stacks):
@@ -148,4 +155,4 @@ class Referee:
 
 def _shades_apart(slab: SimSlab, first: SimSlab) -> float:
     labs = [each.verdict.lab for each in (slab, first) if each.verdict and each.verdict.lab]
-    return difference(*labs) if len(labs) == 2 else 0.0
+    return delta_e(*labs) if len(labs) == 2 else 0.0

@@ -1,13 +1,13 @@
 """Where a slab belongs, by the manual's rules, from the world's truth and its own picture."""
 
+from marble_line.bringup.settings import Settings
 from marble_line.line.messages import SlabGrade, Status
-from marble_line.line.settings import REVIEW, Format, Rule
-from marble_line.settings import Settings
-from marble_line.sim.slab import SimSlab
-from marble_line.vision.shade import difference
+from marble_line.line.settings import REVIEW, Format, RoutingRule
+from marble_line.sim.world.slab import SimSlab
+from marble_line.vision.inspection.shade import delta_e
 
 
-def rightful_pallet(slab: SimSlab, settings: Settings) -> tuple[str, float]:
+def correct_pallet(slab: SimSlab, settings: Settings) -> tuple[str, float]:
     """The pallet's name, and how far the slab's shade may be from that pallet's first, if set."""
     verdict = slab.verdict
     if verdict is None or verdict.status in (Status.UNKNOWN, Status.BAD_IMAGE):
@@ -24,7 +24,7 @@ def rightful_pallet(slab: SimSlab, settings: Settings) -> tuple[str, float]:
     return grade if grade and not defects else REVIEW, 0.0
 
 
-def _fits(rule: Rule, grade: str, defects: set[str], shade: str, size: Format) -> bool:
+def _fits(rule: RoutingRule, grade: str, defects: set[str], shade: str, size: Format) -> bool:
     if rule.defect != "any" and defects != {rule.defect} - {""}:
         return False
     if (rule.defect == "any" and not defects) or not (grade or rule.defect):
@@ -56,6 +56,6 @@ def _defects(verdict: SlabGrade, size: Format, settings: Settings) -> set[str]:
 def _shade(verdict: SlabGrade, settings: Settings) -> str:
     name, nearest = "", settings.inspection.shade_tolerance
     for shade in settings.inspection.shades if verdict.lab else ():
-        if (apart := difference(verdict.lab, shade.lab)) <= nearest:
+        if (apart := delta_e(verdict.lab, shade.lab)) <= nearest:
             name, nearest = shade.name, apart
     return name

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from marble_line.vision.camera.lens import Points
+from marble_line.vision.camera.light import LINEAR
 from marble_line.vision.findings import Pixels
-from marble_line.vision.lens import Points
-from marble_line.vision.light import LINEAR
 
 REACH = 8  # samples on each side of where the edge is expected
 NEIGHBOURS = 7  # points that agree on which of several steps in colour is the edge
@@ -19,7 +19,7 @@ _PLATEAU = 2  # samples beyond a step, where the colours of its two sides are re
 
 @dataclass(frozen=True)
 class Crossings:
-    """One row for each point."""
+    """Where an edge was found near each of a row of points, with its contrast and width there."""
 
     points: Points
     contrast: NDArray[np.float32]  # levels between the two sides
@@ -27,13 +27,16 @@ class Crossings:
 
 
 def inward_normals(ring: Points) -> Points:
-    """Of a clockwise outline, with y downwards."""
+    """The unit normals that point into a clockwise outline of points x 2, with y downwards."""
     x, y = (np.roll(ring, -2, axis=0) - np.roll(ring, 2, axis=0)).T
     return np.column_stack([-y, x]) / (np.hypot(x, y)[:, None] + 1e-9)
 
 
 def colours_at(rgb: Pixels, places: Points) -> Pixels:
-    """Of the pixels nearest to `places`, rows x columns x 2. A blend would shift an edge."""
+    """The colours of the pixels nearest to `places`, of rows x columns x 2.
+
+    A blend would shift an edge.
+    """
     at, edge = places.astype(np.float32), cv2.BORDER_REPLICATE
     return np.asarray(cv2.remap(rgb, at, None, cv2.INTER_NEAREST, borderMode=edge))  # type: ignore[call-overload]
 
@@ -79,7 +82,9 @@ def find_crossings(
 
 
 def colour_distance(first: NDArray, second: NDArray) -> NDArray[np.float32]:
-    """In levels, so that an equal change of each channel counts once."""
+    """The distance between colours in levels, so that an equal change of each channel
+    counts once.
+    """
     apart = np.subtract(first, second, dtype=np.float32)
     return np.sqrt(np.einsum("...c,...c->...", apart, apart) / 3)
 

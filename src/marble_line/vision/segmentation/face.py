@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from marble_line.vision.camera.lens import Points
 from marble_line.vision.findings import Pixels
-from marble_line.vision.lens import Points
 from marble_line.vision.segmentation.edges import colours_at
 from marble_line.vision.segmentation.outline import Outline
 
@@ -31,6 +31,7 @@ class Face:
         self._bows = [side.depth(chord) for side, chord in zip(outline.sides, chords, strict=True)]
 
     def pixels(self, frame: Pixels) -> Pixels:
+        """Resample the face from its frame, as height x width x 3 `uint8`."""
         places, edge = self.field(lambda in_frame: in_frame), cv2.BORDER_REPLICATE
         return np.asarray(cv2.remap(frame, places, None, cv2.INTER_CUBIC, borderMode=edge))  # type: ignore[call-overload]
 
@@ -96,7 +97,7 @@ class Face:
         return ~np.asarray(within, np.uint8)
 
     def put_back(self, mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """A mask of the face as a mask of the frame."""
+        """Map a mask of the face back into the frame."""
         drawn = np.zeros((self.outline.lens.height, self.outline.lens.width), np.uint8)
         contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
         moved = [

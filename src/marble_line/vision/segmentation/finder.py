@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from marble_line.vision.chips import find_chips
+from marble_line.vision.camera.lens import LensModel, Points
 from marble_line.vision.findings import Chip, Pixels
-from marble_line.vision.lens import LensModel, Points
+from marble_line.vision.segmentation.chips import find_chips
 from marble_line.vision.segmentation.face import Face
 from marble_line.vision.segmentation.gaps import fill_gaps, mark_gaps, marked_gaps
 from marble_line.vision.segmentation.outline import Outline, side_lengths
@@ -29,6 +29,9 @@ class Cutout:
 
     @property
     def found(self) -> Found:
+        """Whether the slab is `whole` or `partial`, or the picture is all stone and
+        `fills_frame`.
+        """
         if self.face is None:
             return "fills_frame"
         outline = self.face.outline

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from marble_line.vision.lens import LensModel, Points
+from marble_line.vision.camera.lens import LensModel, Points
 from marble_line.vision.segmentation.sides import Side
 
 BROKEN = 0.01  # the share of its rectangle that a whole slab may lack
@@ -14,7 +14,10 @@ BROKEN = 0.01  # the share of its rectangle that a whole slab may lack
 
 @dataclass(frozen=True)
 class Outline:
-    """Places are ideal pixels, in which the lens's distortion is undone."""
+    """A slab's four sides, its corners and its traced edge.
+
+    Places are ideal pixels, in which the lens's distortion is undone.
+    """
 
     lens: LensModel
     sides: list[Side]
@@ -38,6 +41,7 @@ class Outline:
 
     @property
     def is_broken(self) -> bool:
+        """Whether so much of the sawn rectangle is missing that the slab counts as broken."""
         if not self.in_gap.any():
             return False
         rectangle = points_round(self.sides, self.corners)
@@ -51,6 +55,7 @@ class Outline:
 
 
 def side_lengths(corners: Points) -> NDArray[np.float64]:
+    """The lengths of the four sides between these corners."""
     return np.hypot(*(corners - corners[[1, 2, 3, 0]]).T)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from marble_line.vision.lens import Points
+from marble_line.vision.camera.lens import Points
 from marble_line.vision.medians import median
 
 Indices = NDArray[np.intp]
@@ -27,6 +27,8 @@ _STIFFNESS = np.diag([1e-9, 1e-9, 1e-3, 1e-2, 1e-2])  # keeps a curve tame past 
 
 @dataclass(frozen=True)
 class Side:
+    """One side of a slab, as a gentle curve in its own axes."""
+
     axes: Points  # 2 x 2: the directions of `along` and of `across`
     middle: float  # along
     half: float  # of its length
@@ -52,6 +54,7 @@ class Side:
 
     @property
     def direction(self) -> Points:
+        """The unit vector along the side, clockwise round the slab."""
         chord = np.array([2 * self.half, self._at(1) - self._at(-1)]) @ self.axes
         return chord / np.hypot(*chord)
 
@@ -104,10 +107,11 @@ def _parabolas(x: NDArray, y: NDArray) -> NDArray:
 
 
 def estimate_barrel(runs: list[Points], axes: Points, pixel: float) -> float:
-    """`EstimatedLens.barrel`, from each side's points in that lens's units, as is a `pixel`.
+    """Estimate `EstimatedLens.barrel` from the bow of each side's points.
 
-    Under that model a straight edge at `offset` from the centre is seen on the circle
-    across = slope * along + offset * (1 - barrel * r ** 2).
+    The points and the size of a `pixel` are in that lens's units. Under its model a straight edge
+    at `offset` from the centre is seen on the circle across = slope * along + offset * (1 - barrel
+    * r ** 2).
     """
     evidence, weight = 0.0, (5 * pixel) ** 2  # so that a bow too slight to measure counts as none
     for points, own in zip(runs, axes, strict=True):
@@ -156,7 +160,7 @@ def roughness_of(run: Points, axes: Points) -> float:
     return float(median(np.abs(across - terms @ arc)))
 
 
-def with_stand_ins(sides: list[Side | None], axes: Points, outline: Points) -> list[Side]:
+def complete_sides(sides: list[Side | None], axes: Points, outline: Points) -> list[Side]:
     """Close the rectangle with lines that just hold the outline, square to the sides seen."""
     closed = []
     for number, side in enumerate(sides):

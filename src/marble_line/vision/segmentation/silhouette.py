@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from marble_line.errors import MarbleLineError
+from marble_line.common.errors import MarbleLineError
+from marble_line.vision.camera.lens import Points
 from marble_line.vision.findings import Pixels
-from marble_line.vision.lens import Points
 from marble_line.vision.medians import median
 from marble_line.vision.segmentation.network import face_logits, thumbnail
 
@@ -24,11 +24,13 @@ _ZOOM = 3
 
 
 class NoSlab(MarbleLineError):
-    """The message says why no slab can be told from the ground."""
+    """No slab can be told from the ground. The message says why."""
 
 
 @dataclass(frozen=True)
 class Silhouette:
+    """The rough outline of a slab, as the network sees it in a thumbnail."""
+
     points: Points  # evenly spaced and clockwise, in the frame's pixels
     on_rim: NDArray[np.bool_]  # for each point, whether the slab runs out of the frame there
     cell: float  # pixels of the frame to a pixel of the thumbnail
@@ -38,11 +40,15 @@ class Silhouette:
 
     @cached_property
     def spacing(self) -> float:
+        """The distance between neighbouring points of the outline, in pixels."""
         return float(median(np.hypot(*np.diff(self.points, axis=0).T)))
 
 
 def find_silhouette(rgb: Pixels, empty_belt: Pixels | None = None) -> Silhouette | None:
-    """None if the picture is all stone. Raises `NoSlab` if it shows none."""
+    """Find the most central slab's rough outline, or return None if the picture is all stone.
+
+    Raises `NoSlab` if it shows none.
+    """
     small = thumbnail(rgb)
     if empty_belt is not None:
         empty_belt = np.asarray(cv2.resize(empty_belt, small.shape[1::-1]))

@@ -7,21 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import label, median_filter
 
+from marble_line.vision.camera.lens import EstimatedLens, LensModel, Points
 from marble_line.vision.findings import Pixels
-from marble_line.vision.lens import EstimatedLens, LensModel, Points
 from marble_line.vision.medians import median
 from marble_line.vision.segmentation.edges import Crossings, find_crossings, inward_normals
 from marble_line.vision.segmentation.outline import Outline, points_round
 from marble_line.vision.segmentation.sides import (
     Indices,
     Side,
+    complete_sides,
     corners_of,
     estimate_barrel,
     fit_side,
     roughness_of,
     side_axes,
     smooth_run,
-    with_stand_ins,
 )
 from marble_line.vision.segmentation.silhouette import SPACING, Silhouette
 
@@ -38,6 +38,7 @@ CROOKED = 0.025  # of its length; a side that bows more once the lens is undone 
 
 
 def trace_outline(rgb: Pixels, rough: Silhouette, known_lens: LensModel | None) -> Outline:
+    """Refine a rough outline to a fraction of a pixel. Without a `known_lens`, one is estimated."""
     cell, inwards = rough.cell, inward_normals(rough.points)
     seen = find_crossings(rgb, rough.points, inwards, max(cell / 3, 1), max(cell, 1.5))
     rough = _settle_rim(rough, seen.contrast, rgb)
@@ -134,7 +135,7 @@ def _fit(
         fit_side(ideal[run], own, ideal) if len(run) else None
         for run, own in zip(runs, axes, strict=True)
     ]
-    return lens, with_stand_ins(sawn, axes, ideal)
+    return lens, complete_sides(sawn, axes, ideal)
 
 
 def _false_side(

@@ -1,0 +1,1 @@
+"""Starts a line: its settings as a whole, how its stations are built, its nodes, and `check`."""

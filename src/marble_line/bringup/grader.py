@@ -1,0 +1,58 @@
+"""Grading and inspection together, as the classifier station and a replay use them."""
+
+import time
+
+import numpy as np
+
+from marble_line.grading.model import Model
+from marble_line.line.messages import ModelFile, SlabGrade, SlabImage, Status
+from marble_line.vision.inspection.inspector import inspect
+
+
+class ModelGrader:
+    """Grades a slab's picture with a model, and inspects it for shade and cracks."""
+
+    def __init__(self, model: Model) -> None:
+        """Everything is loaded and compiled now, so that the first slab does not wait."""
+        self._model = model
+        self.calibration = model.calibration
+        model.warm_up()
+        inspect(np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8))
+
+    @property
+    def file(self) -> ModelFile:
+        """The model's digest and bytes, which are published so that a bag holds them."""
+        return ModelFile(self._model.digest, self._model.to_bytes())
+
+    def grade(self, slab: SlabImage) -> SlabGrade:
+        """Grade and inspect one slab that the camera has cut from the belt."""
+        began = time.perf_counter()
+        result = self._model.grade(
+            slab.image,
+            metres_per_pixel=slab.metres_per_pixel,
+            calibration=slab.calibration,
+            cut=False,
+        )
+        status = Status[result.status.upper()]
+        found = (
+            None
+            if status == Status.BAD_IMAGE
+            else inspect(slab.image, slab.metres_per_pixel, slab.chips)
+        )
+        return SlabGrade(
+            stamp=slab.stamp,
+            slab_id=slab.slab_id,
+            status=status,
+            grade=result.grade or "",
+            confidence=result.confidence,
+            grades=tuple(result.scores),
+            scores=tuple(result.scores.values()),
+            model_digest=self._model.digest,
+            reason=result.reason,
+            lab=found.lab if found else (),
+            size=slab.size,
+            chips=slab.chips,
+            cracks=found.cracks if found else (),
+            signature=found.signature if found else (),
+            grading_time=time.perf_counter() - began,
+        )

@@ -1,0 +1,117 @@
+"""The whole of `line.yaml`: the line's own settings, and its devices, recorder and console."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import model_validator
+
+from marble_line.bringup import device_limits
+from marble_line.common import schema
+from marble_line.common.errors import UsageError
+from marble_line.common.files import CONFIG, write_atomically
+from marble_line.common.schema import Schema, setting
+from marble_line.devices.settings import DeviceSettings
+from marble_line.line.controller import layout
+from marble_line.line.settings import LineSettings
+
+SHIPPED = CONFIG / "line.yaml"
+
+_PATHS = (
+    ("line", "record"),
+    ("camera", "calibration"),
+    ("classifier", "model"),
+    ("recorder", "bag"),
+)
+
+
+class RecorderSettings(Schema):
+    """How a run is recorded as a bag."""
+
+    bag: str = setting("", "Folder to record a bag in; nothing is recorded if empty")
+    file_size: float = setting(
+        250e6, "The bag goes on in a new file at this size", "bytes", ge=1e5, le=1e10
+    )
+    budget: float = setting(
+        50e9, "The bag's oldest files are deleted to keep it within this size", "bytes", gt=0
+    )
+
+    @model_validator(mode="after")
+    def _budget_holds_two_files(self) -> "RecorderSettings":
+        if self.budget < 2 * self.file_size:
+            raise ValueError(
+                f"budget must be at least twice file_size: {2 * self.file_size:,.0f} bytes or more"
+            )
+        return self
+
+
+class ConsoleSettings(Schema):
+    """How the operator's page is served.
+
+    The password is not a setting, because settings are copied into bags.
+    """
+
+    enabled: bool = setting(False, "Whether to serve the operator's page")
+    address: str = setting(
+        "127.0.0.1",
+        "Address to listen on; any but loopback needs `MARBLE_LINE_PASSWORD` in the environment",
+        min_length=1,
+    )
+    port: int = setting(8080, "Port to listen on; 0 takes any free one", ge=0, le=65535)
+    names: tuple[str, ...] = setting(
+        (), "Host names by which the page may be opened, besides `localhost` and IP addresses"
+    )
+
+
+class Settings(LineSettings):
+    """Every section of the settings file."""
+
+    devices: DeviceSettings = DeviceSettings()
+    recorder: RecorderSettings = RecorderSettings()
+    console: ConsoleSettings = ConsoleSettings()
+
+    @classmethod
+    def load(cls, path: Path = SHIPPED) -> "Settings":
+        """Read and check a settings file.
+
+        Paths in it count from its own folder. Those in the shipped file count from the current one.
+        """
+        settings = schema.load(cls, path)
+        folder = Path.cwd() if path == SHIPPED else path.absolute().parent
+        paths = {
+            section: {key: str(folder / Path(value).expanduser())}
+            for section, key in _PATHS
+            if (value := getattr(getattr(settings, section), key))
+        }
+        return settings.changed(paths, path)
+
+    def changed(self, changes: dict[str, Any], source: object = "") -> "Settings":
+        """A copy with `changes`, nested as in the file, checked as the file is."""
+        return schema.validate(Settings, _merged(self.model_dump(), changes), source)
+
+    def save(self, path: Path) -> None:
+        """Write the settings to a file that `load` reads."""
+        write_atomically(path, self.model_dump_json(indent=2).encode())  # JSON is YAML too
+
+    def without_secrets(self) -> "Settings":
+        """A copy that is safe to show or store.
+
+        Any part of a stream's address may be its password.
+        """
+        if "://" not in self.devices.camera.source:
+            return self
+        return self.changed({"devices": {"camera": {"source": "(a stream)"}}})
+
+    def configuration_problems(self) -> list[str]:
+        """Why the layout or the devices cannot work as they are set, each with its fix."""
+        return layout.problems(self) + device_limits.problems(self, self.devices)
+
+    def require_workable(self, source: object) -> None:
+        """Raise `UsageError`, naming `source`, if there are any `configuration_problems`."""
+        if problems := self.configuration_problems():
+            raise UsageError(f"{source}: {problems[0]}")
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}

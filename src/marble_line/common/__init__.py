@@ -1,0 +1,1 @@
+"""What every other folder uses: errors, files, image files, YAML schemas, tables and plugins."""

@@ -1,0 +1,1 @@
+"""Drivers for barcode readers. Each file is named after its `devices.scanner.backend`."""

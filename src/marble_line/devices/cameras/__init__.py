@@ -1,0 +1,1 @@
+"""Drivers for cameras. Each file is named after its `devices.camera.backend`."""

@@ -1,0 +1,1 @@
+"""Drivers for palletizing robots. Each file is named after its `devices.robot.backend`."""

@@ -1,0 +1,1 @@
+"""Estimators that work on feature vectors, and their metrics and splitters."""

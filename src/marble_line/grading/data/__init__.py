@@ -1,0 +1,1 @@
+"""Reads labelled photos, and measures their features once for training and evaluation."""

@@ -1,0 +1,1 @@
+"""Compares recipes and explains grades: the `evaluate` command's tables and plots."""

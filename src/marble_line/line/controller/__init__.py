@@ -1,0 +1,4 @@
+"""The conveyor controller, which follows every slab from the photo-eye to its pallet.
+
+Start with `slab.py` for a slab's stages, and `sequencer.py` for what happens in each.
+"""

@@ -1,0 +1,285 @@
+"""The conveyor controller: owns the line's state, drives the belt, and alone keeps the record."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from marble_line.common.errors import UsageError
+from marble_line.common.schema import validate
+from marble_line.devices.protocols import Drive
+from marble_line.line.controller import packml, recovery, status
+from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.belt import BeltController
+from marble_line.line.controller.journal import Event, Journal, Record
+from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.sequencer import SlabSequencer
+from marble_line.line.controller.slab import Stage
+from marble_line.line.controller.station_client import StationClient
+from marble_line.line.messages import (
+    Alarm,
+    BeltState,
+    Command,
+    CommandResult,
+    DriveState,
+    LineState,
+    Message,
+    Severity,
+    SlabGrade,
+    SlabImage,
+    State,
+    StationStatus,
+    Task,
+)
+from marble_line.line.settings import BeltSettings, LineSettings
+from marble_line.line.timing import LineClock, PeriodicTimer
+
+REPORT_EVERY = 0.5
+CLOCK_STEP = 0.5  # s; a larger change of the wall clock is put on record
+
+
+class ConveyorController:
+    """The line's PackML state machine, which steps the belt, the slabs and the record."""
+
+    subscribes: ClassVar[tuple[type, ...]] = (
+        BeltState,
+        StationStatus,
+        CommandResult,
+        SlabImage,
+        SlabGrade,
+    )
+    publishes: ClassVar[tuple[type, ...]] = (Command, DriveState, LineState)
+
+    def __init__(
+        self,
+        settings: LineSettings,
+        drive: Drive | None,
+        record: Record,
+        stations: Collection[str],
+        now: float,
+        clock_offset: float,
+        problems_of: Callable[[Any], list[str]],
+    ) -> None:
+        """`stations` names the other stations, and `drive` is None in shadow mode.
+
+        `problems_of` says why the layout or the devices could not work under other settings.
+        """
+        run, restored = record.begin_run(now + clock_offset, settings.classifier.model)
+        self.settings = settings
+        self.record = record
+        self.clock = LineClock(now, clock_offset)
+        self.journal = Journal(record)
+        self.stations = StationClient(settings, stations, run)
+        self.belt = BeltController(settings, drive)
+        self.sequencer = SlabSequencer(
+            settings, self.stations, self.journal, self.clock, run, restored
+        )
+        self.shadow = settings.line.mode == "shadow"
+        self.model_path = restored.model or settings.classifier.model
+        self._problems_of = problems_of
+        self._model_refusal = ""
+        self._reports = PeriodicTimer(REPORT_EVERY)
+        self._causes: dict[tuple[str, str], Alarm] = {}  # of the present hold or abort
+        self._last_slab_at = now
+        self.state = State.UNKNOWN
+        self._enter(State.HELD if self.shadow else State.STOPPED, "start-up")
+        if restored.interrupted or self.sequencer.tracker.slabs:
+            self.sequencer.lose_tracking(
+                "the line was shut down while it may have had slabs on the belt"
+            )
+
+    def set_clock_offset(self, now: float, offset: float) -> None:
+        """Say by how many seconds the wall clock is ahead of the steady time `now`."""
+        step = offset - self.clock.offset
+        self.clock.set(now, offset)
+        if abs(step) > CLOCK_STEP:
+            self.journal.add(Event(self.clock.wall, "clock", "", f"{step:+.3f}"))
+
+    def begin_request(self, now: float) -> None:
+        """Set the time for an operator's request, whose effect is reported at the next step."""
+        self.clock.set(now, self.clock.offset)
+        self._reports.expire_now()
+
+    def step(self, now: float, inbox: Sequence[Message]) -> list[Message]:
+        """Run one control cycle at the steady time `now`, and return the messages to publish."""
+        self.clock.set(now, self.clock.offset)
+        for message in inbox:
+            self._receive(message, now)
+        if reason := self.belt.position_problem(now):
+            self.sequencer.lose_tracking(reason)
+        if self.sequencer.picking and self.stations.is_silent("palletizer", now):
+            self.stations.fail_pending("palletizer", "the palletizer fell silent")
+
+        if self.sequencer.tracker.slabs or not self.belt.commanded:
+            self._last_slab_at = now
+
+        alarms, unwritten = self.alarms(now), self.journal.problem
+        (self._follow_outages if self.shadow else self._change_state)(alarms, now)
+        producing = self.shadow or self.state in PRODUCING
+        self.sequencer.advance(self.belt.position(now), producing, self.belt.at_rest(now))
+        may_move = self.journal.commit() and producing and not self.sequencer.tracking_lost
+
+        if self.journal.problem != unwritten:  # so that no report hides a write that is pending
+            alarms = self.alarms(now)
+
+        outgoing = self.stations.due_commands(now, producing)
+        if drive := self.belt.run_to(
+            self.sequencer.next_stop() if may_move else float("-inf"), now
+        ):
+            outgoing.append(drive)
+        if self._reports.due(now):
+            outgoing.append(self._report(alarms, now))
+        return outgoing
+
+    def _receive(self, message: Message, now: float) -> None:
+        match message:
+            case BeltState():
+                moving = self.belt.was_moving
+                if not self.belt.receive(message, now):
+                    if moving or self.sequencer.tracker.slabs:
+                        self.sequencer.lose_tracking("the photo-eyes went unread for a time")
+                    else:
+                        self.sequencer.tracker.restart()
+                if "camera" in self.stations.statuses:
+                    self.sequencer.track(message)
+            case StationStatus(station=station) if station in self.stations.names:
+                before = self.stations.statuses.get(station)
+                if self.stations.update_status(message, now) and station == "classifier":
+                    self._restore_model(before, message)
+            case CommandResult():
+                self.stations.receive(message)
+            case SlabImage():
+                self.sequencer.receive_image(message)
+            case SlabGrade():
+                self.sequencer.receive_grade(message)
+
+    def alarms(self, now: float) -> list[Alarm]:
+        """Every alarm that is active now."""
+        found = self.belt.alarms(now) + self.stations.alarms(now) + recovery.alarms(self.sequencer)
+        if self.journal.problem:
+            found.append(AlarmType.RECORD_FAILED.alarm(self.journal.problem))
+        elif warning := self.record.warning:
+            found.append(AlarmType.RECORD_FILLING.alarm(warning))
+        if now - self._last_slab_at > (idle := self.settings.line.idle_warning):
+            found.append(AlarmType.NO_SLABS.alarm(f"no slab has been seen for over {idle:g} s"))
+        if self._model_refusal:
+            found.append(AlarmType.MODEL_REFUSED.alarm(self._model_refusal))
+        return found
+
+    def _follow_outages(self, alarms: list[Alarm], now: float) -> None:
+        """In shadow mode there is nothing to stop, but the record must show when it was blind."""
+        blocking = next((alarm for alarm in alarms if alarm.severity >= Severity.HOLD), None)
+        if blocking is None:
+            self._enter(State.EXECUTE)
+        elif self.state != State.HELD:
+            self._enter(State.HELD, blocking.name)
+            self._note_alarm(blocking)
+
+    def _note_alarm(self, alarm: Alarm) -> None:
+        self.journal.add(
+            Event(self.clock.wall, "alarm", alarm.name, f"{alarm.place}: {alarm.text}")
+        )
+
+    def _change_state(self, alarms: list[Alarm], now: float) -> None:
+        blocking = [alarm for alarm in alarms if alarm.severity >= Severity.HOLD]
+        for alarm in blocking:
+            command = "abort" if alarm.severity == Severity.ABORT else "hold"
+            if self.command(command, alarm.name):
+                self._causes[alarm.name, alarm.place] = alarm
+                self._note_alarm(alarm)
+        state = self.state
+        if state in packml.AT_REST and self.belt.at_rest(now) and not self.sequencer.picking:
+            self._enter(packml.AT_REST[state])
+        elif state in packml.WHEN_READY and not (blocking or self._preparing()):
+            self._causes.clear()
+            self._enter(packml.WHEN_READY[state])
+        elif state in PRODUCING:
+            waiting = not self.belt.commanded and bool(self.sequencer.tracker.slabs)
+            self._enter(packml.SUSPENSION.get((state, waiting), state))
+
+    def _preparing(self) -> bool:
+        return self.stations.is_pending(Task.RESET) or self.stations.is_pending(Task.LOAD_MODEL)
+
+    def command(self, name: str, cause: str) -> bool:
+        """Apply a PackML command, and return whether the present state accepted it."""
+        state = packml.COMMANDS[name].get(self.state)
+        if state:
+            self._enter(state, cause)
+            if state == State.ABORTING and self.sequencer.picking:
+                self.stations.send_command(Command("palletizer", Task.CANCEL), lambda _: None)
+        return state is not None
+
+    def _enter(self, state: State, cause: str = "") -> None:
+        if state != self.state:
+            if not (state in PRODUCING and self.state in PRODUCING):
+                self.journal.add(Event(self.clock.wall, "state", state.name, cause))
+            self.state = state
+            self._reports.expire_now()
+
+    def _restore_model(self, before: StationStatus | None, restarted: StationStatus) -> None:
+        """A classifier starts with the model in the settings, whichever an operator has chosen."""
+        if self.model_path != self.settings.classifier.model:
+            if before and before.model_digest != restarted.model_digest:
+                self.sequencer.distrust_model(restarted.model_digest)
+            self._load_model(self.model_path)
+
+    def use_model(self, path: str, operator: str) -> None:
+        """Have the classifier grade with the model file that an operator has chosen."""
+        self.sequencer.distrust_model(None)
+        self._load_model(path, operator)
+
+    def set_speed(self, speed: str) -> None:
+        """Set the belt's speed in m/s. Raises `UsageError` if the line cannot work at it."""
+        belt = validate(BeltSettings, {**self.settings.belt.model_dump(), "speed": speed}, "belt")
+        if problems := self._problems_of(self.settings.model_copy(update={"belt": belt})):
+            raise UsageError(problems[0])
+        self.belt.set_speed(belt.speed)
+
+    def clear_failures(self) -> None:
+        """Clear the alarms that last until the operator asks for another try."""
+        self.stations.clear_failures()
+        self.sequencer.clear_pick_refusal()
+        if self._model_refusal:  # the operator goes on with whatever model the classifier has
+            self._model_refusal = ""
+            self.sequencer.distrust_model(None)
+
+    def _load_model(self, path: str, operator: str = "") -> None:
+        def loaded(result: CommandResult) -> None:
+            self._model_refusal = result.problem
+            if not result.problem:
+                self.model_path = path
+                configured = self.settings.classifier.model
+                self.journal.add(Event(self.clock.wall, "model", path, configured, operator))
+
+        self.stations.send_command(Command("classifier", Task.LOAD_MODEL, text=(path,)), loaded)
+
+    def _report(self, alarms: list[Alarm], now: float) -> LineState:
+        position, pallets = self.belt.position(now), status.pallets(self.sequencer)
+        listed = {key: replace(alarm, active=False) for key, alarm in self._causes.items()}
+        for alarm in alarms + status.warnings(pallets, self.settings.pallets.warn_at):
+            listed[alarm.name, alarm.place] = alarm
+        classifier, picking = self.stations.statuses.get("classifier"), self.sequencer.picking
+        lifted = picking and picking.stage is Stage.CARRYING
+        return LineState(
+            stamp=now,
+            state=self.state,
+            belt_position=position,
+            speed_setting=self.belt.speed_setting,
+            model_digest=classifier.model_digest if classifier else "",
+            model_path=self.model_path,
+            alarms=tuple(sorted(listed.values(), key=lambda each: -each.severity)),
+            questions=tuple(recovery.questions(self.sequencer)),
+            slabs=status.slabs(self.sequencer, position),
+            in_gripper=picking.slab_id if picking and lifted else "",
+            pallets=pallets,
+            finished=self.sequencer.finished,
+            throughput=status.throughput(self.sequencer),
+        )
+
+    def close(self) -> None:
+        """Stop the belt, put the shutdown on record, and close the record."""
+        self.belt.close()
+        self._enter(State.STOPPED, "shutdown")
+        if not self.sequencer.tracking_lost:
+            self.journal.add(Event(self.clock.wall, "shutdown"))
+        self.journal.commit()
+        self.record.close()

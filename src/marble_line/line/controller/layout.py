@@ -1,0 +1,52 @@
+"""Checks that the stations are far enough apart for the belt's speed and the slabs' sizes."""
+
+import math
+
+from marble_line.line.controller.pallets import capacity
+from marble_line.line.settings import REACTION, LineSettings
+
+#: How far from a slab's centre its picture may be taken, and its label stuck.
+CAMERA_WINDOW = 0.06
+LABEL_WINDOW = 0.09
+
+
+def stopping_distance(settings: LineSettings) -> float:
+    """The metres that the belt runs on after a stop is commanded at full speed."""
+    belt = settings.belt
+    return belt.speed * REACTION + belt.speed**2 / (2 * belt.braking)
+
+
+def problems(settings: LineSettings) -> list[str]:
+    """Each thing wrong with the layout, with its fix."""
+    layout, belt, tracking = settings.layout, settings.belt, settings.tracking
+    half = settings.slabs.longest / 2
+    measured = half + tracking.debounce  # past an eye, before a slab's length is known
+    least = {"camera": layout.first_eye + measured + belt.speed * REACTION}
+    if settings.line.mode == "automatic":
+        # The second eye vouches for the picture only if the slab reaches it afterwards.
+        least["second_eye"] = layout.camera + half
+        least["labeler"] = layout.second_eye + measured + stopping_distance(settings)
+        least["pick"] = layout.labeler + LABEL_WINDOW + tracking.tolerance
+    found = [
+        f"layout.{name} must be at least {math.ceil(100 * minimum - 1e-6) / 100:.2f} m "
+        f"for {2 * half:g} m slabs at "
+        f"{belt.speed:g} m/s; move it, or lower belt.speed"
+        for name, minimum in least.items()
+        if getattr(layout, name) < minimum - 1e-9
+    ]
+    if belt.speed * tracking.poll > tracking.tolerance / 2:
+        found.append(
+            f"at {belt.speed:g} m/s the belt moves more than half of tracking.tolerance "
+            "between readings; lower tracking.poll or belt.speed"
+        )
+    if settings.line.mode == "shadow":
+        return found
+    if layout.pick + half > belt.length:
+        found.append(
+            f"at layout.pick a slab overhangs the belt; make it {belt.length - half:.2f} m or less"
+        )
+    return found + [
+        f"no {size.name} slab fits on a pallet; check the size and limits under pallets"
+        for size in settings.slabs.formats
+        if not capacity(size, settings)
+    ]

@@ -1,0 +1,104 @@
+"""What the line asks when only a person can know, and what it does with the answers."""
+
+from marble_line.common.errors import MarbleLineError
+from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.sequencer import SlabSequencer
+from marble_line.line.messages import Alarm, BeltState, Question
+
+MOST_SLABS_ON_A_BELT = 500
+
+
+class RequestRefused(MarbleLineError):
+    """A request that cannot be carried out now. The message says what to do first."""
+
+
+def alarms(sequencer: SlabSequencer) -> list[Alarm]:
+    """The alarms that wait for the operator to answer a question, or to put something right."""
+    found = [
+        AlarmType.SLAB_UNACCOUNTED.alarm(f"{slab.slab_id}: {why}")
+        for slab, why in sequencer.unaccounted.items()
+    ]
+    if sequencer.bays_unchecked:
+        found.append(AlarmType.BAYS_UNCHECKED.alarm("the record is new, and knows of no pallets"))
+    if sequencer.tracking_lost:
+        found.append(AlarmType.TRACKING_LOST.alarm(sequencer.tracking_lost))
+    if sequencer.pick_refusal:
+        found.append(AlarmType.PICK_REFUSED.alarm(sequencer.pick_refusal))
+    if pallet := sequencer.pallet_to_swap:
+        text = f"the next slab has no room until {pallet.pallet_id} ({pallet.destination}) goes"
+        found.append(AlarmType.PALLET_NEEDED.alarm(text, f"bay {pallet.bay}"))
+    return found
+
+
+def questions(sequencer: SlabSequencer) -> list[Question]:
+    """What the operator must tell the line, in the order in which it must be answered."""
+    asked = [
+        Question(
+            "slab_found",
+            slab.slab_id,
+            f"Where is {slab.slab_id}? If it arrived, it is slab {slot.number} in bay {slot.bay}.",
+            choices=("placed", "removed"),
+            expected=slot.number,
+            bay=slot.bay,
+        )
+        for slab in sequencer.unaccounted
+        if (slot := slab.slot)
+    ]
+    if sequencer.bays_unchecked:
+        text = "Does every bay hold an empty pallet?"
+        asked.append(Question("bays_empty", "", text, ("yes",)))
+    if sequencer.tracking_lost and sequencer.picking is None:
+        text = "How many slabs came off the belt? Count any that were taken off earlier."
+        asked.append(Question("belt_cleared", "", text, expected=len(sequencer.tracker.slabs)))
+    if pallet := sequencer.pallet_to_swap:
+        text = f"Is there an empty pallet in bay {pallet.bay}?"
+        asked.append(Question("pallet_swapped", pallet.pallet_id, text, ("yes",), bay=pallet.bay))
+    return asked
+
+
+def bays_empty(sequencer: SlabSequencer, answer: str) -> None:
+    """Take the answer to whether every bay holds an empty pallet."""
+    if answer.casefold() not in ("", "yes"):
+        raise RequestRefused("put an empty pallet in every bay, then answer 'yes'")
+    sequencer.confirm_bays_empty()
+
+
+def slab_found(sequencer: SlabSequencer, slab_id: str, where: str) -> None:
+    """Take the answer to where a slab is after its placement failed: `placed` or `removed`."""
+    slab = next((each for each in sequencer.unaccounted if each.slab_id == slab_id), None)
+    if slab is None:
+        raise RequestRefused(f"the line is not looking for '{slab_id}'")
+    if where not in ("placed", "removed"):
+        raise RequestRefused("answer 'placed' or 'removed'")
+    sequencer.account_for(slab, placed=where == "placed")
+
+
+def belt_cleared(sequencer: SlabSequencer, count: str, belt: BeltState | None) -> None:
+    """Take the count of slabs that were taken off the belt.
+
+    The operator's count wins over the photo-eyes', which are what failed.
+    """
+    if not (count.isdecimal() and len(count) < 9 and int(count) <= MOST_SLABS_ON_A_BELT):
+        raise RequestRefused(f"say how many slabs were taken off, from 0 to {MOST_SLABS_ON_A_BELT}")
+    if sequencer.picking or sequencer.unaccounted:
+        raise RequestRefused("first settle the slab that the palletizer was placing")
+    if belt is None:
+        raise RequestRefused(
+            "the photo-eyes cannot be read, so the belt cannot be seen to be clear"
+        )
+    if True in belt.blocked:
+        raise RequestRefused(f"photo-eye {belt.blocked.index(True) + 1} is still blocked")
+    sequencer.clear_belt(int(count))
+
+
+def pallet_swapped(sequencer: SlabSequencer, pallet_id: str, line_at_rest: bool) -> None:
+    """Take the operator's word that a pallet has been exchanged for an empty one."""
+    pallet = sequencer.pallet_bays.with_id(pallet_id)
+    if pallet is None:
+        raise RequestRefused(f"pallet '{pallet_id}' is in no bay")
+    heading = [slab for slab in (sequencer.picking, *sequencer.unaccounted) if slab and slab.slot]
+    if any(slab.slot and slab.slot.bay == pallet.bay for slab in heading):
+        raise RequestRefused("first settle the slab that is on its way to this pallet")
+    if not line_at_rest and sequencer.pallet_bays.fill(pallet) < 1:
+        raise RequestRefused("the palletizer is still using this pallet; hold the line first")
+    sequencer.swap_pallet(pallet)

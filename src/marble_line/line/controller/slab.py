@@ -1,0 +1,155 @@
+"""A slab as the controller knows it, and the stages that it passes through."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from marble_line.devices.protocols import Spot
+from marble_line.line.messages import SlabGrade
+from marble_line.line.settings import REVIEW, Format
+
+
+class Stage(Enum):
+    """How far a slab has come on its way from the first photo-eye to a pallet."""
+
+    ENTERING = auto()  # its front has reached a photo-eye, and its length is not known yet
+    GRADING = auto()  # the camera has been told of it; its picture and grade are awaited
+    ROUTED = auto()  # its destination is decided
+    LABELLING = auto()
+    LABELLED = auto()  # the labeler has answered, whether or not it succeeded
+    SCANNING = auto()
+    SCANNED = auto()  # the scanner has answered, and the line has not stopped since
+    PICKING = auto()  # the robot has been sent for it, and it is still on the belt
+    CARRYING = auto()  # the robot has lifted it clear of the belt
+    UNACCOUNTED = auto()  # its placement failed, and only a person can tell where it is
+    FINISHED = auto()  # it has left the line, and its `Place` says where to
+
+
+#: The stages in which a slab lies on the belt with no robot at work on it.
+ON_THE_BELT = (
+    *(Stage.ENTERING, Stage.GRADING, Stage.ROUTED, Stage.LABELLING),
+    *(Stage.LABELLED, Stage.SCANNING, Stage.SCANNED),
+)
+
+#: Every change of stage that is allowed, with its cause. `make docs` draws the manual's diagram
+#: from this table.
+TRANSITIONS: dict[tuple[Stage, Stage], str] = {
+    (Stage.ENTERING, Stage.GRADING): "its length is measured",
+    (Stage.ENTERING, Stage.ROUTED): "put on by hand",
+    (Stage.GRADING, Stage.ROUTED): "graded, or sent to review",
+    (Stage.ROUTED, Stage.LABELLING): "the second photo-eye confirms it",
+    (Stage.ROUTED, Stage.LABELLED): "confirmed, with no printer",
+    (Stage.LABELLING, Stage.LABELLED): "the labeler answers",
+    (Stage.LABELLED, Stage.SCANNING): "it rests at the pick point",
+    (Stage.LABELLED, Stage.PICKING): "for review, or with no scanner",
+    (Stage.SCANNING, Stage.SCANNED): "the scanner answers",
+    (Stage.SCANNED, Stage.LABELLED): "the line stops",
+    (Stage.SCANNED, Stage.PICKING): "a pallet has room",
+    (Stage.PICKING, Stage.LABELLED): "refused, or not gripped",
+    (Stage.PICKING, Stage.CARRYING): "lifted",
+    (Stage.PICKING, Stage.FINISHED): "placed",
+    (Stage.PICKING, Stage.UNACCOUNTED): "the robot fails",
+    (Stage.CARRYING, Stage.FINISHED): "placed",
+    (Stage.CARRYING, Stage.UNACCOUNTED): "the robot fails",
+    (Stage.UNACCOUNTED, Stage.FINISHED): "the operator says where it is",
+    **{(stage, Stage.FINISHED): "the belt is cleared" for stage in ON_THE_BELT},
+}
+
+
+class InvalidTransition(RuntimeError):
+    """A bug in the controller: it tried a change of stage that `TRANSITIONS` does not allow."""
+
+
+class Sighting(Enum):
+    """How much the photo-eyes have seen of a slab. The tracker alone sets it."""
+
+    FIRST_EYE = auto()
+    AT_SECOND_EYE = auto()
+    CONFIRMED = auto()  # the second eye has seen all of it, at the expected place and length
+
+
+class Place(str, Enum):
+    """Where a slab is, as the record has it. A slab is in exactly one of these."""
+
+    ON_LINE = "on_line"
+    PLACED = "placed"  # on a grade's pallet
+    REVIEW = "review"  # on the review pallet
+    REMOVED = "removed"
+    PASSED = "passed"  # only watched, in shadow mode
+    VOID = "void"  # a photo-eye's mistake: there was no such slab
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The name of the pallet that a slab is to go on, and why."""
+
+    pallet: str
+    reason: str = ""  # why it goes to review, or the defects that a rule sorted it by
+    shade: str = ""
+    uniform: float = 0.0
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One position on one pallet."""
+
+    pallet_id: str
+    bay: int
+    number: int  # from 1, at the bottom
+    spot: Spot
+
+
+@dataclass(eq=False)
+class Slab:
+    """All that the controller knows about one slab. Lengths are metres."""
+
+    slab_id: str
+    entered: float
+    origin: float = 0.0  # the belt position at which its front was at the start of the belt
+    length: float = 0.0  # from the photo-eyes; zero until its back has passed one
+    sighting: Sighting = Sighting.FIRST_EYE
+    stage: Stage = Stage.ENTERING
+    image_stamp: float = 0.0  # zero until its picture has arrived
+    lateral: float = 0.0
+    skew: float = 0.0
+    metres_per_pixel: float = 0.0
+    calibration: str = ""
+    grade_due: float = 0.0  # when the line gives up waiting for it
+    grade: SlabGrade | None = None
+    format: Format | None = None
+    decision: Decision | None = None
+    label: str = ""
+    slot: Slot | None = None  # set before the pick
+    place: Place = Place.ON_LINE
+    finished: float = 0.0
+
+    @property
+    def destination(self) -> str:
+        """The name of the pallet that it is bound for, or "" until that is decided."""
+        return self.decision.pallet if self.decision else ""
+
+    def centred_at(self, x: float) -> float:
+        """The belt position at which the slab's centre is `x` from the start of the belt."""
+        return self.origin + x + self.length / 2
+
+    def move_to(self, stage: Stage) -> None:
+        """Change the slab's stage. Raises `InvalidTransition` unless `TRANSITIONS` allows it."""
+        if (self.stage, stage) not in TRANSITIONS:
+            raise InvalidTransition(f"{self.slab_id}: from {self.stage.name} to {stage.name}")
+        self.stage = stage
+
+    def route(self, decision: Decision) -> None:
+        """Set the slab's destination.
+
+        One that is bound for review stays so, for its first reason.
+        """
+        if self.stage in (Stage.ENTERING, Stage.GRADING):
+            self.move_to(Stage.ROUTED)
+        if self.decision is None or self.decision.pallet != REVIEW:
+            self.decision = decision
+
+    def finish(self, place: Place, now: float) -> None:
+        """Note that the slab left the line for `place` at the wall time `now`."""
+        self.move_to(Stage.FINISHED)
+        self.place, self.finished = place, now
+        if place not in (Place.PLACED, Place.REVIEW):
+            self.slot = None

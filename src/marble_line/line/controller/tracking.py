@@ -1,0 +1,139 @@
+"""Follows slabs by belt position, and notices when the photo-eyes disagree with that.
+
+Any disagreement loses tracking for the whole belt. Working out which slab is which after a jam
+or a hand on the belt would be a guess; clearing the belt costs about three slabs.
+"""
+
+from collections.abc import Callable
+
+from marble_line.line.controller.slab import Sighting, Slab
+from marble_line.line.messages import BeltState, Edge
+from marble_line.line.settings import LineSettings
+
+
+class TrackingLost(Exception):
+    """The belt no longer holds what the tracker believes."""
+
+
+class Tracker:
+    """Keeps the list of slabs on the belt, each with its place and length from the photo-eyes."""
+
+    def __init__(self, settings: LineSettings, new_slab: Callable[[str], Slab]) -> None:
+        """`new_slab` registers a slab.
+
+        It is given the reason for review, or "" if there is none.
+        """
+        self.slabs: list[Slab] = []  # the foremost first
+        self._settings = settings
+        self._new_slab = new_slab
+        self._eyes = (settings.layout.first_eye, settings.layout.second_eye)
+        self._lengths = (settings.slabs.shortest, settings.slabs.longest)
+        self._confirming = settings.line.mode == "automatic"
+        self._passing: list[tuple[Slab, float] | None] = [None, None]  # and where it began
+        self._cleared = [float("-inf")] * 2  # where each eye last saw a slab end
+        self._tolerance_per_metre = 0.0
+
+    def restart(self) -> None:
+        """Forget every slab, because the belt is now empty."""
+        self.slabs.clear()
+        self._passing = [None, None]
+        self._cleared = [float("-inf")] * 2
+
+    def restore(self, slab: Slab) -> None:
+        """Add a slab that was on the belt when the previous run ended."""
+        self.slabs.append(slab)
+
+    def remove(self, slab: Slab) -> None:
+        """Stop following a slab that has left the belt, if it is still being followed."""
+        if slab in self.slabs:
+            self.slabs.remove(slab)
+
+    def find(self, slab_id: str) -> Slab | None:
+        """The slab on the belt that has this ID, if there is one."""
+        return next((slab for slab in self.slabs if slab.slab_id == slab_id), None)
+
+    def tolerance(self, travel: float) -> float:
+        """How many metres a slab may be from its tracked place, after so many metres of travel."""
+        return self._settings.tracking.tolerance + self._tolerance_per_metre * travel
+
+    def follow(self, belt: BeltState) -> None:
+        """Apply one reading of the photo-eyes.
+
+        Raises `TrackingLost` if it contradicts the slabs.
+        """
+        self._tolerance_per_metre = 0.0 if belt.has_encoder else self._settings.tracking.drift
+        eyes = range(2 if self._confirming else 1)
+        for edge in belt.edges:
+            if edge.eye in eyes:
+                (self._begin if edge.leading else self._end)(edge)
+        for eye in eyes:
+            self._check_eye(eye, belt)
+        if self._confirming:
+            self._check_arrivals(belt.position)
+
+    def _begin(self, edge: Edge) -> None:
+        if edge.position - self._cleared[edge.eye] < self._settings.tracking.min_gap:
+            raise TrackingLost(f"two slabs are too close together at photo-eye {edge.eye + 1}")
+        origin = edge.position - self._eyes[edge.eye]
+        slab = self._expected(origin) if edge.eye else None
+        if slab is None:
+            slab = self._new_slab("it was not seen at the first photo-eye" if edge.eye else "")
+            self.slabs.append(slab)
+        slab.origin = origin
+        if edge.eye:
+            slab.sighting = Sighting.AT_SECOND_EYE
+        self.slabs.sort(key=lambda each: each.origin)
+        self._passing[edge.eye] = (slab, edge.position)
+
+    def _expected(self, origin: float) -> Slab | None:
+        """The slab that should be reaching the second eye; None for one put on by hand."""
+        slab = next((each for each in self.slabs if each.sighting is Sighting.FIRST_EYE), None)
+        if slab is None:
+            return None
+        early = slab.origin - origin
+        if abs(early) <= self.tolerance(self._eyes[1] - self._eyes[0]):
+            return slab
+        if early < self._lengths[0]:
+            way = "early" if early > 0 else "late"
+            raise TrackingLost(f"{slab.slab_id} reached photo-eye 2 {abs(early):.2f} m {way}")
+        return None
+
+    def _end(self, edge: Edge) -> None:
+        passing, self._passing[edge.eye] = self._passing[edge.eye], None
+        if passing is None:
+            return
+        slab, began = passing
+        length = edge.position - began
+        slack = self.tolerance(length)
+        if not self._lengths[0] - slack <= length <= self._lengths[1] + slack:
+            raise TrackingLost(
+                f"photo-eye {edge.eye + 1} saw something {length:.2f} m long, which is no format"
+            )
+        if slab.length and abs(length - slab.length) > slack:
+            raise TrackingLost(
+                f"{slab.slab_id} was {slab.length:.2f} m long at photo-eye 1 "
+                f"and {length:.2f} m at photo-eye 2"
+            )
+        slab.length = length
+        if edge.eye:
+            slab.sighting = Sighting.CONFIRMED
+        self._cleared[edge.eye] = edge.position
+
+    def _check_eye(self, eye: int, belt: BeltState) -> None:
+        passing = self._passing[eye]
+        if passing is None:
+            if belt.blocked[eye]:
+                raise TrackingLost(f"photo-eye {eye + 1} is blocked by something unknown")
+            return
+        longest = self._lengths[1] + self._settings.tracking.debounce
+        if belt.position - passing[1] > longest + self.tolerance(longest):
+            raise TrackingLost(
+                f"photo-eye {eye + 1} stays blocked: a jam, touching slabs or a stuck sensor"
+            )
+
+    def _check_arrivals(self, position: float) -> None:
+        first, second = self._eyes
+        overdue = second + self.tolerance(second - first) + self._settings.tracking.debounce
+        for slab in self.slabs:
+            if slab.sighting is Sighting.FIRST_EYE and position - slab.origin > overdue:
+                raise TrackingLost(f"{slab.slab_id} did not reach photo-eye 2")

@@ -1,0 +1,1 @@
+"""Lays out traces, matches and reports for the terminal, web pages and spreadsheets."""

@@ -1,0 +1,148 @@
+"""A slab's trace and a pallet's manifest, as people read them."""
+
+from collections.abc import Sequence
+
+from marble_line.common.tables import Cell, Table
+from marble_line.records.period import local
+from marble_line.records.trace import Entry
+from marble_line.records.views.document import Document, Id
+
+SIMULATED = "From a simulation: these slabs do not exist."
+
+_PLACES = {
+    "on_line": "still on the line",
+    "removed": "taken off the line by hand",
+    "passed": "watched in shadow mode",
+    "void": "a photo-eye's mistake: there was no such slab",
+}
+_EVENTS = {
+    "doubt": "sent to review",
+    "review": "graded by a person",
+    "slab_found": "found after a stop",
+    "pallet_swapped": "swapped for an empty pallet",
+}
+
+
+def trace_document(found: Entry, picture: str = "") -> Document:
+    """Lay out what `trace` found: a slab's facts and history, or a pallet's manifest."""
+    slab, pallet = found["slab"], found["pallet"]
+    if slab is None:
+        return _manifest_document(pallet)
+    tables = [_history(slab)]
+    if pallet:
+        mates = manifest(pallet)
+        tables.append(Table(f"On pallet {pallet['id']}", mates.header, mates.rows))
+    notices = [SIMULATED] * slab["simulated"]
+    return Document(f"Slab {slab['id']}", notices, picture, slab_facts(slab), tables=tables)
+
+
+def slab_facts(slab: Entry) -> dict[str, Cell]:
+    """The known facts about a slab, by their headings."""
+    scores = sorted((slab["scores"] or {}).items(), key=lambda score: -score[1])
+    reviews = [event for event in slab["events"] if event["kind"] == "review"]
+    facts = {
+        "Machine's grade": slab["grade"] or (slab["status"] or "not graded").replace("_", " "),
+        "Person's grade": f"{slab['verdict']}, by {reviews[-1]['operator']}" if reviews else "",
+        "Reason": slab["reason"],
+        "Scores": ", ".join(f"{grade} {score:.0%}" for grade, score in scores),
+        "Where": whereabouts(slab),
+        "Pallet": slab["pallet"] and Id(slab["pallet"]),
+        **(_measurements(slab) if slab["findings"] else {}),
+        "Entered": local(slab["entered"]),
+        "Left the line": local(slab["finished"]),
+        "Label": slab["label"],
+        "Model": slab["model"],
+        "Calibration": slab["calibration"],
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def whereabouts(slab: Entry) -> str:
+    """Where a slab is, in words."""
+    return _PLACES.get(slab["place"]) or f"number {slab['position']} from the bottom"
+
+
+def _measurements(slab: Entry) -> dict[str, Cell]:
+    size, lab, cracks, chips = (slab["findings"][key] for key in ("size", "lab", "cracks", "chips"))
+    measured = f"{size['length'] * 1000:.1f} x {size['width'] * 1000:.1f} mm"
+    colour = "L* {:.1f}, a* {:.1f}, b* {:.1f}".format(*lab) if lab else ""
+    longest = ", ".join(f"{crack['length'] * 1000:.0f} mm long" for crack in cracks)
+    deepest = ", ".join(f"{chip['depth'] * 1000:.1f} mm deep" for chip in chips)
+    return {
+        "Size": f"{slab['format'] or 'no known format'}, measured {measured}",
+        "Shade": ", ".join(filter(None, [slab["shade"], colour])),
+        "Cracks": longest or ("none" if lab else "not inspected"),
+        "Chips": deepest or "none",
+    }
+
+
+def _history(entry: Entry) -> Table:
+    rows = [
+        [local(stamp), _EVENTS.get(kind, kind), detail, operator]
+        for stamp, kind, detail, operator in (event.values() for event in entry["events"])
+    ]
+    return Table("History", ["Time", "Event", "Detail", "By"], rows)
+
+
+def manifest(pallet: Entry) -> Table:
+    """The slabs on a pallet, from the bottom up."""
+    header = ["No.", "Slab", "Machine's grade", "Person's grade", "Size", "m²", "Stacked", "Reason"]
+    rows = [
+        [
+            slab["position"],
+            Id(slab["id"]),
+            *(slab[key] for key in ("grade", "verdict", "format", "area")),
+            local(slab["finished"]),
+            slab["reason"],
+        ]
+        for slab in pallet["slabs"]
+    ]
+    return Table("Slabs, from the bottom up", header, rows)
+
+
+def manifest_rows(pallet: Entry) -> Table:
+    """A pallet's manifest for a spreadsheet, where each row must say which pallet it belongs to."""
+    table = manifest(pallet)
+    rows = [[pallet["id"], pallet["destination"], *row] for row in table.rows]
+    return Table(table.title, ["Pallet", "Contents", *table.header], rows)
+
+
+def _manifest_document(pallet: Entry) -> Document:
+    slabs = pallet["slabs"]
+    notices = [SIMULATED] * pallet["simulated"]
+    if pallet["closed"] is None:
+        notices.append(f"Still in bay {pallet['bay']}: more slabs may be put on it.")
+    overridden = sum(slab["verdict"] not in (None, slab["grade"]) for slab in slabs)
+    if overridden and pallet["destination"] != "review":
+        notices.append(f"A person has given {overridden} of these slabs another grade.")
+    facts: dict[str, Cell] = {
+        "Contents": pallet["destination"],
+        "Size": ", ".join(sorted({slab["format"] or "other" for slab in slabs})),
+        "Pieces": len(slabs),
+        "Square metres": float(sum(slab["area"] or 0 for slab in slabs)),
+        "Stone, worked out": f"{pallet['mass']:,.0f} kg",
+        "Begun": f"{local(pallet['opened'])}, in bay {pallet['bay']}",
+        "Closed": local(pallet["closed"]) or "not yet",
+    }
+    tables = [manifest(pallet), _history(pallet)]
+    return Document(f"Manifest of pallet {pallet['id']}", notices, facts=facts, tables=tables)
+
+
+def pallet_list(pallets: Sequence[Entry]) -> Document:
+    """List the pallets that left last, and those in their bays."""
+
+    def table(title: str, last: str, closed: bool) -> Table:
+        rows = [
+            [
+                Id(each["id"]),
+                each["destination"],
+                each["count"],
+                local(each["closed"]) or each["bay"],
+            ]
+            for each in pallets
+            if closed == (each["closed"] is not None)
+        ]
+        return Table(title, ["Pallet", "Contents", "Pieces", last], rows)
+
+    tables = [table("Latest to leave", "Closed", True), table("In their bays", "Bay", False)]
+    return Document("Pallets", ["No pallet has been begun yet."] * (not pallets), tables=tables)

@@ -1,0 +1,1 @@
+"""Cameras that publish over ROS. Each file is named after its `devices.camera.backend`."""

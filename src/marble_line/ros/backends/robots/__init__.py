@@ -1,0 +1,1 @@
+"""Robots that are commanded over ROS. Each file is named after its `devices.robot.backend`."""

@@ -1,0 +1,1 @@
+"""Sensors that publish over ROS. Each file is named after its `devices.sensors.backend`."""

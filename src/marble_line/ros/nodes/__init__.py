@@ -1,0 +1,1 @@
+"""The ROS nodes. `ros/runtime.py` lists which class runs under which name."""

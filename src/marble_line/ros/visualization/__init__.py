@@ -1,0 +1,1 @@
+"""What rviz and rqt show: markers, pictures, TF frames and the rqt layout."""

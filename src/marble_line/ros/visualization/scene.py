@@ -1,0 +1,155 @@
+"""The line as boxes and labels in the `line` frame, for the `view` node to draw."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from marble_line.line.controller.pallets import spot_on
+from marble_line.line.messages import BeltState, GripperState, LineState, PalletState, TrackedSlab
+from marble_line.line.settings import REVIEW, Format, LineSettings
+
+Triple = tuple[float, float, float]
+
+_STEEL, _RUBBER, _WOOD = (0.55, 0.57, 0.6), (0.12, 0.12, 0.13), (0.55, 0.42, 0.27)
+_WHITE, _UNGRADED, _RED = (1.0, 1.0, 1.0), (0.75, 0.75, 0.75), (0.9, 0.2, 0.15)
+_GRADE_COLOURS = (
+    (0.2, 0.6, 0.95),
+    (0.95, 0.8, 0.2),
+    (0.2, 0.75, 0.5),
+    (0.75, 0.45, 0.85),
+    (0.95, 0.6, 0.3),
+    (0.45, 0.85, 0.9),
+    (0.95, 0.6, 0.75),
+    (0.6, 0.75, 0.25),
+)
+_BELT_DEPTH = 0.08
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Boxes of one size, each given by the centre of its upper face."""
+
+    part: str
+    tops: tuple[Triple, ...]
+    size: Triple
+    colour: Triple
+    opacity: float = 1.0
+    yaw: float = 0.0  # of each, about its own centre
+
+
+@dataclass(frozen=True)
+class Label:
+    """Text that floats at a place in the scene."""
+
+    text: str
+    at: Triple
+    colour: Triple = _WHITE
+
+
+Shape = Boxes | Label
+
+
+class Scene:
+    """Keeps the latest state of the line, and turns it into shapes."""
+
+    def __init__(self, settings: LineSettings) -> None:
+        self._settings = settings
+        self._line: LineState | None = None
+        self._belt: BeltState | None = None
+        self._gripper: GripperState | None = None
+        self._on_belt: dict[str, TrackedSlab] = {}  # and the one in the gripper
+        self._colours: dict[str, Triple] = {}
+
+    def receive(self, message: object) -> None:
+        """Take a report from the line, the belt or the gripper."""
+        match message:
+            case LineState():
+                lifted = [slab for slab in self._on_belt.values() if self._holds(message, slab)]
+                self._on_belt = {slab.slab_id: slab for slab in (*lifted, *message.slabs)}
+                self._line = message
+            case BeltState():
+                self._belt = message
+            case GripperState():
+                self._gripper = message
+
+    @staticmethod
+    def _holds(line: LineState, slab: TrackedSlab) -> bool:
+        return slab.slab_id == line.in_gripper
+
+    def shapes(self) -> Iterator[Shape]:
+        """Everything to draw now: the rig, the state, the slabs and the stacks."""
+        yield from self._rig()
+        if line := self._line:
+            yield from self._status(line)
+            for slab in self._on_belt.values():
+                yield from self._slab(slab, line)
+            for pallet in line.pallets:
+                yield from self._stack(pallet)
+
+    def _rig(self) -> Iterator[Shape]:
+        belt, layout, pallets = self._settings.belt, self._settings.layout, self._settings.pallets
+        top, side = belt.height, belt.width / 2
+        yield Boxes(
+            "belt", ((belt.length / 2, 0, top),), (belt.length, belt.width, _BELT_DEPTH), _RUBBER
+        )
+        under = top - _BELT_DEPTH
+        legs = tuple((x, y, under) for x in (0.1, belt.length - 0.1) for y in (-side, side))
+        yield Boxes("belt", legs, (0.05, 0.05, under), _STEEL)
+
+        rise = self._settings.camera.height
+        lens = ((layout.camera, 0, top + rise),)
+        length = 2 * min(layout.camera - layout.first_eye, layout.second_eye - layout.camera)
+        yield Boxes("enclosure", lens, (length, belt.width, rise), _WHITE, opacity=0.12)
+        yield Boxes("enclosure", lens, (0.08, 0.08, 0.1), _STEEL)
+        yield Boxes("labeler", ((layout.labeler, side, top + 0.3),), (0.15, 0.15, 0.3), _STEEL)
+        blocked = self._belt.blocked if self._belt else (False, False)
+        for x, dark in zip((layout.first_eye, layout.second_eye), blocked, strict=False):
+            eye = ((x, -side, top + 0.05),)
+            yield Boxes("photo-eyes", eye, (0.04, 0.04, 0.05), _RED if dark else _STEEL)
+        decks = tuple((x, y, pallets.deck) for x, y in pallets.bays)
+        yield Boxes("pallets", decks, (pallets.length, pallets.width, pallets.deck), _WOOD)
+
+    def _status(self, line: LineState) -> Iterator[Shape]:
+        settings = self._settings
+        above = settings.belt.height + settings.camera.height + 0.25
+        text = "\n".join([line.state.name, *(alarm.name for alarm in line.alarms[:1])])
+        yield Label(text, (settings.layout.camera, 0, above), _RED if line.alarms else _WHITE)
+
+    def _slab(self, slab: TrackedSlab, line: LineState) -> Iterator[Shape]:
+        slabs, yaw = self._settings.slabs, 0.0
+        length, width = slab.length or slabs.shortest, slab.width or slabs.formats[0].width
+        if self._gripper and self._gripper.slab_id == slab.slab_id:
+            tool = self._gripper.tool
+            top, yaw = (tool.x, tool.y, tool.z), tool.yaw
+        elif self._holds(line, slab):
+            return  # the robot does not say where it is
+        else:
+            # The belt reports more often than the line does.
+            travel = max(self._belt.position - line.belt_position, 0.0) if self._belt else 0.0
+            x = slab.front + min(travel, self._settings.belt.speed) - length / 2
+            top = (x, 0.0, self._settings.belt.height + slabs.thickness)
+        name = REVIEW if slab.destination == REVIEW else slab.grade
+        yield Boxes("slabs", (top,), (length, width, slabs.thickness), self._colour(name), yaw=yaw)
+        yield Label(f"{slab.slab_id}\n{name}".strip(), (top[0], top[1], top[2] + 0.12))
+
+    def _stack(self, pallet: PalletState) -> Iterator[Shape]:
+        settings = self._settings
+        if not (pallet.count and pallet.bay <= len(settings.pallets.bays)):
+            return
+        size = None
+        if pallet.slab_length:
+            size = Format(length=pallet.slab_length, width=pallet.slab_width)
+        spots = [spot_on(pallet.bay, size, n + 1, settings) for n in range(pallet.count)]
+        drawn = size or settings.slabs.formats[0]  # the review pile is of mixed sizes
+        tops = tuple((spot.x, spot.y, spot.z) for spot in spots)
+        slab = (drawn.length, drawn.width, 0.8 * settings.slabs.thickness)  # so that layers show
+        yield Boxes("stacks", tops, slab, self._colour(pallet.destination), yaw=spots[0].yaw)
+        x, y = settings.pallets.bays[pallet.bay - 1]
+        text = f"{pallet.destination}\n{pallet.count}/{pallet.capacity}"
+        yield Label(text, (x, y, spots[-1].z + 0.2))
+
+    def _colour(self, name: str) -> Triple:
+        """Grades take their colours in the order in which they first appear."""
+        if name in ("", REVIEW):
+            return _RED if name else _UNGRADED
+        unused = _GRADE_COLOURS[len(self._colours) % len(_GRADE_COLOURS)]
+        return self._colours.setdefault(name, unused)

@@ -1,0 +1,1 @@
+"""What a simulated shift is to contain: its scenario, its photos and its plan."""

@@ -1,0 +1,128 @@
+"""A scenario: what goes wrong during a simulated shift, and what the operator does about it."""
+
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from pydantic import field_validator, model_validator
+
+from marble_line.common import schema
+from marble_line.common.errors import UsageError
+from marble_line.common.files import CONFIG
+from marble_line.common.schema import Schema, setting, suggest
+from marble_line.line.controller.alarms import AlarmType
+from marble_line.sim.rendering.grounds import Ground
+
+#: Faults that befall one slab.
+SLAB_FAULTS = (
+    *("sensor_bounce", "missed_edge", "touching", "overlapping"),
+    *("added_by_hand", "removed_by_hand", "jam"),
+    *("lost_frame", "stale_frame", "black_frame", "partial_frame", "chipped", "cracked"),
+    *("flaked", "broken"),
+    *("label_not_stuck", "no_read", "wrong_read", "dropped_slab"),
+)
+
+#: Faults that last for a time, or until the operator repairs them.
+LASTING_FAULTS = (
+    *("stuck_sensor", "belt_slip", "drive_trip", "emergency_stop", "out_of_labels", "full_disk"),
+    *("late_grade", "lost_grade", "duplicate_grade", "reordered_grade"),
+    *("ageing_lamp", "dirty_lens", "node_death", "power_cut"),
+)
+
+#: What the operator does unprompted.
+OPERATOR_ACTIONS = ("speed_change", "stop", "wrong_answer", "clock_step")
+
+KINDS = (*SLAB_FAULTS, *LASTING_FAULTS, *OPERATOR_ACTIONS)
+
+Node = Literal[
+    "presence_sensor", "conveyor", "camera", "classifier", "labeler", "scanner", "palletizer"
+]
+NODES: tuple[Node, ...] = get_args(Node)
+Answer = Literal["repair", "belt_cleared", "slab_found", "pallet_swapped", "bays_empty", "restart"]
+
+
+def _known_kind(kind: str) -> str:
+    if kind not in KINDS:
+        raise ValueError(f"no fault is called '{kind}'; {suggest(kind, KINDS)}")
+    return kind
+
+
+class Fault(Schema):
+    """One thing that goes wrong, and when."""
+
+    kind: str = setting(..., "What goes wrong")
+    slab: int = setting(..., "It strikes when this slab, counted from 1...", ge=1)
+    at: float = setting(0.0, "...has its front this far along the belt", "m", ge=0)
+    duration: float = setting(0.0, "How long it lasts; 0 is until it is repaired", "s", ge=0)
+    amount: float = setting(
+        1.0,
+        "Share of the travel that slips, of the slab that is missed or lies on the one ahead, "
+        "or of the light that is lost; or the new speed in m/s",
+        gt=0,
+        le=1,
+    )
+    eye: int = setting(1, "Which photo-eye", ge=1, le=2)
+    seconds: float = setting(-3600.0, "By how much the wall clock is set", "s", ge=-1e9, le=1e9)
+    node: Node = setting("conveyor", "Which node dies")
+
+    _kind = field_validator("kind")(_known_kind)
+
+    @model_validator(mode="after")
+    def _comes_back(self) -> "Fault":
+        if self.kind in ("node_death", "power_cut") and not self.duration:
+            raise ValueError(f"{self.kind} needs a duration")
+        return self
+
+
+class OperatorScript(Schema):
+    """How quickly the simulated operator comes, and what they do about each alarm."""
+
+    reaction: float = setting(3.0, "Time taken to come to a line that has stopped", "s", ge=0)
+    answers: dict[str, tuple[Answer, ...]] = setting(
+        {name: get_args(Answer) for name in AlarmType.__members__},
+        "What the operator does for each alarm. An alarm left out ends the run as a failure",
+    )
+
+    @field_validator("answers")
+    @classmethod
+    def _of_real_alarms(cls, answers: dict[str, Any]) -> dict[str, Any]:
+        for name in answers:
+            if name not in AlarmType.__members__:
+                fix = suggest(name, AlarmType.__members__)
+                raise ValueError(f"no alarm is called '{name}'; {fix}")
+        return answers
+
+
+class Rig(Schema):
+    """What the camera has to cope with."""
+
+    ground: Ground = setting("black_belt", "What the slabs lie on")
+    barrel: float = setting(
+        0.001, "Share by which the lens draws in the frame's corners", ge=0, le=0.25
+    )
+    vignetting: float = setting(0.03, "Share of the light that the corners lose", ge=0, le=0.6)
+    shadow: float = setting(0.0, "Share of the light lost in a slab's shadow", ge=0, le=1)
+    side_faces: bool = setting(False, "Whether the slabs' sides show")
+    glare: float = setting(0.0, "Light that the lamp's reflection adds; 1 is white", ge=0, le=1)
+
+
+class Scenario(Schema):
+    """The content of a scenario file."""
+
+    about: str = setting("", "What it shows")
+    slabs: int = setting(24, "Slabs to feed, unless `--slabs` says otherwise", ge=1)
+    stone: Literal["synthetic", "plain"] = setting(
+        "synthetic", "`plain` is flat colours on tiny frames, graded by colour, for long runs"
+    )
+    settings: dict[str, Any] = setting({}, "Changes to the line's settings")
+    rig: Rig = Rig()
+    faults: tuple[Fault, ...] = setting((), "The faults")
+    random_faults: float = setting(0.0, "Share of slabs that bring a random fault", ge=0, le=1)
+    operator: OperatorScript = OperatorScript()
+
+    @classmethod
+    def load(cls, name: str) -> "Scenario":
+        """A file, or the name of a shipped scenario."""
+        shipped = {path.stem: path for path in sorted((CONFIG / "scenarios").glob("*.yaml"))}
+        if not Path(name).is_file() and name not in shipped:
+            raise UsageError(f"{name}: no such scenario; {suggest(Path(name).stem, shipped)}")
+        return schema.load(cls, Path(name) if Path(name).is_file() else shipped[name])

@@ -1,0 +1,1 @@
+"""The simulated factory floor: the belt, slabs, devices, faults and the operator."""

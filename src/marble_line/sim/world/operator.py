@@ -1,0 +1,154 @@
+"""The simulated operator: sees the screen and the factory floor, and follows the script."""
+
+from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.messages import LineState, Question, Reply, Request, Severity, State
+from marble_line.sim.planning.scenario import OperatorScript
+from marble_line.sim.world.world import World
+
+NAME = "simulated operator"
+PAUSE = 0.7  # s between one thing and the next
+NO_ANSWER = 10.0
+
+_NEXT_COMMAND = {
+    State.ABORTED: "clear",
+    State.STOPPED: "reset",
+    State.RESETTING: "reset",
+    State.IDLE: "start",
+}
+
+
+class Operator:
+    """Starts the line, answers its questions and clears its faults, as the script says."""
+
+    def __init__(self, world: World, script: OperatorScript, in_charge: bool) -> None:
+        """One who is not `in_charge` only does the lifting that the line asks for."""
+        self._in_charge = in_charge
+        self.unanswered_alarm = ""  # the alarm that the script has no answer to
+        self.alarms: set[str] = set()  # that have stopped the line
+        self._world = world
+        self._script = script
+        self._next_turn = 0.0
+        self._has_run = False
+        self._last = Request("")
+        self._took_slab = False  # that the line is asking about
+        self._must_clear = False  # the belt, though the line does not ask for it
+        self._left_standing = ""  # a pallet that it only said was swapped
+
+    def act(self, line: LineState) -> Request | None:
+        """Look at the line's report, do any work by hand, and return the next request, if there is
+        one.
+        """
+        world = self._world
+        if line.state in PRODUCING:
+            self._has_run = True
+            self._next_turn = world.now + self._script.reaction
+            return self._unprompted_action() or self._look_round(line)
+        at_rest = not (world.speed or world.gantry.moving)
+        if world.now < self._next_turn or not at_rest or world.now - line.stamp > PAUSE:
+            return None
+        request = self._respond(line)
+        if request:
+            self._last, self._next_turn = request, world.now + NO_ANSWER
+        return request
+
+    def receive(self, request: Request, reply: Reply) -> None:
+        """Take the line's reply to a request."""
+        self._next_turn = self._world.now + PAUSE
+        if reply.success and request.action == "belt_cleared":
+            self._world.unreported, self._must_clear = 0, False
+        elif reply.success and request.action == "slab_found":
+            self._world.unreported -= self._took_slab
+            self._took_slab = False
+
+    def can_answer(self, alarm: str) -> bool:
+        """Whether the script lets the operator clear the belt for this alarm."""
+        return "belt_cleared" in self._script.answers.get(alarm, ())
+
+    def has_swapped(self, pallet_id: str) -> bool:
+        """Whether the operator really took this pallet away, and did not only say so."""
+        return pallet_id != self._left_standing
+
+    def _look_round(self, line: LineState) -> Request | None:
+        """When the line says that no slab comes, see whether one is stuck, or has gone astray."""
+        world = self._world
+        astray = world.floor or world.unreported > 0 or any(each.entered for each in world.slabs)
+        if not (
+            self._in_charge and astray and any(alarm.name == "NO_SLABS" for alarm in line.alarms)
+        ):
+            return None
+        self.alarms.add("NO_SLABS")
+        if not self.can_answer("NO_SLABS"):
+            self.unanswered_alarm = (
+                "the operator's script has no answer to NO_SLABS: no slab is seen"
+            )
+        self._must_clear = True
+        return Request("hold", who=NAME)
+
+    def _unprompted_action(self) -> Request | None:
+        if not self._world.faults.operator_actions:
+            return None
+        action = self._world.faults.operator_actions.pop(0)
+        if action.kind == "stop":
+            return Request("stop", who=NAME)
+        return Request("speed", value=str(action.amount), who=NAME)
+
+    def _respond(self, line: LineState) -> Request | None:
+        alarms = [alarm for alarm in line.alarms if alarm.severity >= Severity.HOLD]
+        if not self._has_run and any(alarm.name == "STATION_SILENT" for alarm in alarms):
+            return None  # the stations are still starting up
+        self.alarms.update(alarm.name for alarm in alarms)
+        for alarm in alarms:
+            if alarm.name not in self._script.answers:
+                self.unanswered_alarm = (
+                    f"the operator's script has no answer to {alarm.name}: {alarm.text}"
+                )
+                return None
+        answers = {each for alarm in alarms for each in self._script.answers[alarm.name]}
+        if "repair" in answers:
+            self._world.faults.repair()
+        if line.questions:
+            question = line.questions[0]
+            return self._answer(question) if question.action in answers else None
+        if self._must_clear:
+            return Request("belt_cleared", "", self._clear_belt(), NAME)
+        if alarms and "restart" not in answers:
+            return None
+        if line.state == State.HELD:
+            return Request("start" if self._last.action == "reset" else "reset", who=NAME)
+        command = _NEXT_COMMAND.get(line.state)
+        return Request(command, who=NAME) if command else None
+
+    def _answer(self, question: Question) -> Request:
+        value = "yes"
+        if question.action == "belt_cleared":
+            value = self._clear_belt()
+        elif question.action == "slab_found":
+            value = self._look_for_slab(question)
+        if self._world.faults.wrong_answers:
+            self._world.faults.wrong_answers -= 1
+            value = self._falsified(question, value)
+        return Request(question.action, question.subject, value, NAME)
+
+    def _falsified(self, question: Question, value: str) -> str:
+        if question.action == "belt_cleared":
+            return str(int(value) + 1)
+        if question.action == "pallet_swapped":
+            self._left_standing = question.subject
+        return {"placed": "removed", "removed": "placed"}.get(value, value)
+
+    def _clear_belt(self) -> str:
+        world = self._world
+        for slab in [each for each in world.slabs if each.entered] + world.floor:
+            world.take(slab)
+        return str(max(0, world.unreported))
+
+    def _look_for_slab(self, question: Question) -> str:
+        world = self._world
+        if len(world.gantry.stacks[question.bay]) >= question.expected:
+            return "placed"
+        if question.subject != self._last.subject:  # asked again, it has been taken already
+            waiting = [each for each in world.slabs if each.covers(world.settings.layout.pick)]
+            if slab := world.gantry.holding or next(iter(world.floor + waiting), None):
+                world.take(slab)
+        self._took_slab = True
+        return "removed"

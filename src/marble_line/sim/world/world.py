@@ -1,0 +1,200 @@
+"""The belt and the slabs on it, with physics of their own."""
+
+import math
+import random
+from collections import deque
+
+from marble_line.bringup.settings import Settings
+from marble_line.devices.protocols import EyeChange
+from marble_line.sim.planning.plan import Plan
+from marble_line.sim.world.faults import FaultInjector
+from marble_line.sim.world.gantry import Gantry
+from marble_line.sim.world.slab import SimSlab
+from marble_line.sim.world.supply import slab_supply
+
+RAMP = 1.0  # m/s², unless the settings promise better
+LINK_TIMEOUT = 0.5  # s without a command, after which the drive stops by itself
+ENCODER_STEP = 0.0005
+CREEP = 0.004  # the most that slabs slip on a healthy belt
+GAPS = (0.15, 0.35)
+TOUCHING = 0.003
+
+_NO_POWER = ("drive_trip", "emergency_stop", "power_cut")
+
+
+class World:
+    """Feeds slabs onto the belt, carries them along, and works the photo-eyes and the gantry."""
+
+    def __init__(self, settings: Settings, plan: Plan) -> None:
+        self.settings = settings
+        self.now = plan.start
+        self.rig = plan.scenario.rig
+        self.faults = FaultInjector(plan.scenario, plan.seed, settings.belt.length)
+        self.slabs: list[SimSlab] = []  # on the belt, the foremost first
+        self.floor: list[SimSlab] = []
+        self.taken: list[SimSlab] = []  # by hand, until the referee has counted them
+        self.unreported = 0  # slabs taken by hand that the line has not been told of
+        self.frames: deque[tuple[float, SimSlab]] = deque(maxlen=64)  # whose each picture was
+        self.gantry = Gantry(settings, self.slabs, self.floor)
+        self.speed = 0.0
+        self.tripped = False
+        self.encoder = 0.0
+        self.eyes = [False, False]
+        self.eye_changes: deque[EyeChange] = deque(maxlen=64)
+        self.fed = 0  # slabs that have reached the first photo-eye
+        self.stock = slab_supply(plan, settings)
+        self._to_make = plan.slabs
+        self._made = 0
+        self._chance = random.Random(f"world {plan.seed}")
+        self._command = (0.0, self.now)
+        self._travel = 0.0
+        self._eye_places = (settings.layout.first_eye, settings.layout.second_eye)
+
+    @property
+    def empty(self) -> bool:
+        """Whether every slab has been fed, and none is left on the line."""
+        busy = self.slabs or self.floor or self.gantry.holding
+        return self._made == self._to_make and not busy
+
+    @property
+    def wall(self) -> float:
+        """What the factory's clocks read."""
+        return self.now + self.faults.clock_offset
+
+    def drive(self, speed: float) -> None:
+        """Command the belt's speed, in m/s."""
+        self._command = (speed, self.now)
+
+    def step(self, seconds: float) -> None:
+        """Let `seconds` pass."""
+        self.now += seconds
+        active = self.faults.active
+        if active:
+            self.faults.expire(self.now)
+            self.tripped |= "drive_trip" in active
+        self.gantry.powered = not ("emergency_stop" in active or "power_cut" in active)
+        if not self.gantry.powered:
+            self.gantry.halt()
+        travel = self._run_belt(seconds)
+        self._feed()
+        if travel:
+            self._carry(travel)
+        self._watch(travel)
+        for slab in self.slabs:
+            if slab.back > self._eye_places[1] and not slab.labels:
+                self._note_time(slab.passed_at)
+        self.gantry.step(seconds, self.speed)
+
+    def _note_time(self, readings: list[float]) -> None:
+        """Add the wall clock's reading, if it is half a minute from the last or has gone back."""
+        if not (readings and 0 <= self.wall - readings[-1] < 30):
+            readings.append(self.wall)
+
+    def take(self, slab: SimSlab) -> None:
+        """Have a person take a slab off the line, from wherever it is."""
+        for place in (self.slabs, self.floor):
+            if slab in place:
+                place.remove(slab)
+        if self.gantry.holding is slab:
+            self.gantry.holding = None
+        self.taken.append(slab)
+        self.unreported += 1
+
+    def _run_belt(self, seconds: float) -> float:
+        wanted, told = self._command
+        dead = self.tripped or any(name in self.faults.active for name in _NO_POWER)
+        if dead or self.now - told > LINK_TIMEOUT:
+            wanted = 0.0
+            self._command = (0.0, told)
+        most = max(RAMP, self.settings.belt.braking) * seconds
+        before = self.speed
+        self.speed = max(before - most, min(wanted, before + most))
+        travel = (before + self.speed) / 2 * seconds
+        self._travel += travel
+        self.encoder = round(self._travel / ENCODER_STEP) * ENCODER_STEP
+        return travel
+
+    def _feed(self) -> None:
+        if self._made == self._to_make or (self.slabs and self.slabs[-1].back < 0):
+            return
+        self._made += 1
+        slab, chance = self.stock(self._made), self._chance
+        slab.y, slab.skew = chance.uniform(-0.01, 0.01), chance.uniform(-0.025, 0.025)
+        if slab.frame:
+            slab.y, slab.skew = slab.frame.y, slab.frame.skew
+        self.faults.plan_for(slab)
+        self.faults.strike(slab, self.now)
+        gap = TOUCHING if "touching" in slab.faults else chance.uniform(*GAPS)
+        if overlaps := slab.faults.get("overlapping"):
+            gap = -min(overlaps[-1].fault.amount, 0.9) * min(
+                self.settings.slabs.shortest, slab.length
+            )
+        behind = self.slabs[-1].back - gap if self.slabs else 0.0
+        slab.front = min(behind, self._eye_places[0] - ENCODER_STEP)
+        slab.in_hand = "added_by_hand" in slab.faults
+        self.slabs.append(slab)
+
+    def _carry(self, travel: float) -> None:
+        slips = [each.fault.amount for each in self.faults.active.get("belt_slip", ())]
+        travel *= math.prod(1 - slip for slip in slips or [CREEP * self._chance.random()])
+        room = float("inf")
+        for slab in list(self.slabs):
+            if not self._jammed(slab):
+                ahead = room + slab.length if "overlapping" in slab.faults else room
+                slab.front = max(slab.front, min(slab.front + travel, ahead))
+            room = slab.back - TOUCHING
+            if slab.in_hand and slab.back > self._eye_places[0] and slab.front > self._put_on_at():
+                slab.in_hand = False
+            if not (slab.entered or slab.in_hand) and slab.front >= self._eye_places[0]:
+                slab.entered = True
+                self.fed += 1
+            if slab.awaiting:
+                self.faults.strike(slab, self.now)
+            if slab.seen and "removed_by_hand" in slab.faults:
+                self.take(slab)
+            elif slab.centre > self.settings.belt.length:
+                self.slabs.remove(slab)
+                self.floor.append(slab)
+
+    def _put_on_at(self) -> float:
+        return self._eye_places[1] - 0.1
+
+    def _jammed(self, slab: SimSlab) -> bool:
+        return any(jam.lasts_at(self.now) for jam in slab.faults.get("jam", ()))
+
+    def _watch(self, travel: float) -> None:
+        stuck = [each.fault.eye - 1 for each in self.faults.active.get("stuck_sensor", ())]
+        for eye, x in enumerate(self._eye_places):
+            slab = next((each for each in self.slabs if self._shows(each, eye, x)), None)
+            blocked = slab is not None or eye in stuck
+            if slab and not slab.seen:
+                self._note_entering(slab)
+                slab.seen = self._shows(slab, eye, x + 3 * self.settings.tracking.debounce)
+            if blocked != self.eyes[eye]:
+                self.eyes[eye] = blocked
+                self._latch(eye, x, blocked, travel)
+
+    def _shows(self, slab: SimSlab, eye: int, x: float) -> bool:
+        if not slab.covers(x):
+            return False
+        return not any(
+            missed.fault.eye == eye + 1 and slab.front - x <= missed.fault.amount * slab.length
+            for missed in slab.faults.get("missed_edge", ())
+        )
+
+    def _note_entering(self, slab: SimSlab) -> None:
+        """Keep the span of wall time in which an eye first saw it, or two if the clock was set."""
+        if slab.entering and 0 <= self.wall - slab.entering[-1][1] < 0.5:
+            slab.entering[-1][1] = self.wall
+        else:
+            slab.entering.append([self.wall, self.wall])
+
+    def _latch(self, eye: int, x: float, blocked: bool, travel: float) -> None:
+        """Report the change where it happened within the step, with the bounce of a rough edge."""
+        ends = [(each, (each.front if blocked else each.back) - x) for each in self.slabs]
+        slab, past = next(((s, past) for s, past in ends if 0 <= past <= travel), (None, 0.0))
+        bad = slab is not None and "sensor_bounce" in slab.faults
+        bounces = 4 if bad else int(self._chance.random() < 0.2)
+        for flip in range(2 * bounces + 1):
+            position = self.encoder - past + min(past, flip * 0.001)
+            self.eye_changes.append(EyeChange(eye, blocked ^ bool(flip % 2), position))

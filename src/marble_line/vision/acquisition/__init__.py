@@ -1,0 +1,1 @@
+"""Works on whole camera frames: one slab from each frame, and the calibration procedure."""

@@ -1,0 +1,1 @@
+"""Describes the camera: calibration, lens, lighting and pixel formats."""
