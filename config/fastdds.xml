@@ -11,6 +11,12 @@
   </transport_descriptors>
   <participant profile_name="marble_line" is_default_profile="true">
     <rtps>
+      <!-- ROS does not need Fast DDS 3 to look types up, and the thread that does so can crash. -->
+      <propertiesPolicy>
+        <properties>
+          <property><name>fastdds.type_propagation</name><value>disabled</value></property>
+        </properties>
+      </propertiesPolicy>
       <userTransports>
         <transport_id>large_shared_memory</transport_id>
       </userTransports>
