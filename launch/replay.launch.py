@@ -21,6 +21,7 @@ ARGUMENTS = {
     "bag": (None, "A rosbag2 folder, or an .mcap or .db3 file"),
     "model": ("", "Grade with this model, not with the first in the bag"),
     "topic": ("", "The image topic, if the bag has several"),
+    "bits": ("0", "Bits that the camera fills in a 16-bit pixel, if the pixels do not show it"),
     "rate": ("1", "Times real time; 0 is as fast as the classifier goes"),
     "rviz": ("false", "Open rviz2"),
     "namespace": ("", "Put `replay/` inside this ROS namespace"),
@@ -33,6 +34,7 @@ def start(context):
     rate = launch_argument(context, "rate", NonNegativeFloat) or 0
     config = prepare_replay(bag, topic, launch_argument(context, "model", Path), scratch())
     playing = {"bag": str(bag.absolute()), "topic": topic, "rate": str(rate)}
+    playing["devices.camera.bits"] = launch_argument(context, "bits", str) or "0"
     player = node_actions(context, ["player"], playing, "player")
 
     inside = f"{launch_argument(context, 'namespace', str) or ''}/{NAMESPACE}"

@@ -31,3 +31,4 @@ string in_gripper      # a slab's ID
 PalletState[] pallets
 uint64 finished        # slabs put on any pallet since the conveyor node started
 float64 throughput     # slabs a second, over the last few
+string[] simulated     # the devices that are not real; with any, this is not real production

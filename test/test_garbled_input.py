@@ -14,9 +14,9 @@ from marble_line.bags.line_bag import LineBag
 from marble_line.bags.reader import Bag
 from marble_line.bags.slabs import slabs_in
 from marble_line.bringup.settings import Settings
-from marble_line.common.errors import MarbleLineError, UsageError
+from marble_line.common.errors import ImageError, MarbleLineError, UsageError
 from marble_line.common.files import CONFIG
-from marble_line.common.images import ImageError, decode_image, encode_image
+from marble_line.common.images import decode_image, encode_image
 from marble_line.console.model_store import ModelStore
 from marble_line.grading.data.dataset import load_dataset
 from marble_line.grading.data.fold_file import read_folds

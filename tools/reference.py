@@ -48,7 +48,8 @@ photo that cannot be graded is a result, not a failure.
 | `grade` | A line a photo: `{file, status, grade, confidence, scores, reason}` |
 | `features` | A line a photo: `{file, features}`, the values by name |
 | `evaluate` | A line a recipe: `{recipe, colour_space, accuracy, interval, balanced_accuracy, \
-grades, confusion, predictions}`. A prediction is `{file, truth, predicted, confidence}` |
+grades, confusion, copies_across_folds, predictions}`. \
+A prediction is `{file, truth, predicted, confidence}` |
 | `status` | The fields of [LineState](../msg/LineState.msg) |
 | Others | See [inspect](inspection.md#inspect-photos), [sim](simulation.md#the-referee), \
 [check](commissioning.md#check), [trace, match and report](records.md), [replay](bags.md#replay) |

@@ -1,4 +1,4 @@
-# A line with real devices. The addresses are placeholders; a device left out is simulated.
+# A line with real devices. The addresses are placeholders. Every device must name its backend.
 
 classifier:
   model: model.marble

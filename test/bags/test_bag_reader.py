@@ -1,7 +1,9 @@
+import io
 import tracemalloc
 from dataclasses import replace
 
 import pytest
+import zstandard
 from support.bag_files import (
     MODEL,
     foreign_bag,
@@ -118,6 +120,9 @@ def test_what_is_no_bag_is_named(tmp_path, name, content, complaint):
 def test_newer_formats_and_other_definitions_are_refused(tmp_path, monkeypatch):
     metadata = write_bag(tmp_path, shift([0])) / "metadata.yaml"
     monkeypatch.setattr(cdr, "type_hash", lambda _: "RIHS01_other")
+    assert ids(tmp_path) == ["S0"]  # by the definitions in the bag
+    assert not cdr.can_read(ModelFile, "string digest\nint32 a_later_field")
+    monkeypatch.setattr(cdr, "can_read", lambda *_: False)
     with pytest.raises(BagError, match="another definition"):
         slabs(tmp_path)
     metadata.write_text(metadata.read_text().replace('_format": "1"', '_format": "2"'))
@@ -161,3 +166,30 @@ def test_an_export_trains_on_graded_slabs_only_and_stays_in_its_folder(tmp_path)
     assert (folder / "S2.png").exists()
     with pytest.raises(UsageError, match="not empty"):
         export(slabs(bag), folder)
+
+
+def test_a_compressed_topic_of_another_camera_needs_a_choice_too(tmp_path):
+    bag = foreign_bag(tmp_path / "b", {"/aisle": frames(), "/belt/compressed": frames("jpg")})
+    with pytest.raises(UsageError, match="/aisle, /belt/compressed"):
+        slabs(bag)
+
+
+@pytest.mark.parametrize("unpacked", [1.0, 0.4])
+def test_a_file_beside_its_packed_copy_is_read_once(tmp_path, unpacked):
+    bag = foreign_bag(tmp_path / "bag", {"/cam": frames()}, "SQLITE3", "FILE")
+    (packed,) = bag.glob("*.zstd")
+    content = zstandard.open(io.BytesIO(packed.read_bytes())).read()
+    packed.with_suffix("").write_bytes(content[: int(len(content) * unpacked)])
+    assert len(slabs(bag)) == len(STONE)
+
+
+@pytest.mark.parametrize("kept", [0.6, 0.777])
+def test_a_cut_sqlite_bag_gives_the_whole_frames_before_the_cut(tmp_path, kept):
+    bag = foreign_bag(tmp_path / "bag", {"/cam": frames() * 4}, "SQLITE3")
+    (file,) = bag.glob("*.db3")
+    file.write_bytes(file.read_bytes()[: int(file.stat().st_size * kept)])
+    opened = Bag(bag)
+    read = [slab.image.image.tolist() for slab in slabs(opened)]
+    assert 4 <= len(read) < 12
+    assert read == [rgb.tolist() for rgb in STONE * 4][: len(read)]
+    assert "truncated" in opened.problems[0]

@@ -54,7 +54,7 @@ def learning_curve(measured):
     for each in (5, 10, 20, 40, 80):
         folds = [
             (np.ravel([rng.choice(train[truth[train] == g], each, False) for g in range(3)]), test)
-            for train, test in PROTOCOLS["official"].folds(measured)
+            for train, test in PROTOCOLS["official"].folds(measured, np.arange(len(measured.slabs)))
         ]
         accuracy = cross_validate(measured, [folds], groups).accuracy
         print(f"{measured.recipe.name}, {each} slabs a grade: {accuracy:.1%}")
@@ -63,7 +63,9 @@ def learning_curve(measured):
 def whole_models(measured):
     """A model per official fold, trained as `train` does, grades that fold's held-out tiles."""
     models = {}
-    for train, test in progress(PROTOCOLS["official"].folds(measured), "Training", 10):
+    for train, test in progress(
+        PROTOCOLS["official"].folds(measured, np.arange(len(measured.slabs))), "Training", 10
+    ):
         slabs = [measured.slabs[row] for row in train]
         model = fit_model(replace(measured, slabs=slabs, features=measured.features[train]))
         models |= dict.fromkeys(test, model)

@@ -31,7 +31,7 @@ def test_a_good_line_passes_and_nothing_moves(bench, check, synthetic_model):
     assert (code, [text[:2] for text in found.values()]) == (0, ["ok"] * 8), found
     assert "first eye clear" in found["sensors"]
     assert not ports["toshiba-tcp"].emulator.writes
-    assert ports["gcode"].emulator.lines == ["$$"]
+    assert ports["gcode"].emulator.lines == ["$I+", "", "$$"]
 
 
 def test_every_problem_is_listed_with_its_fix(bench, check):

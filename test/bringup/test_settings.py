@@ -14,7 +14,9 @@ def load(folder, text, encoding="utf-8"):
 
 def test_the_shipped_file_is_the_defaults_and_can_work():
     shipped = Settings.load(SHIPPED)
-    assert shipped.changed({"line": {"record": "production"}}) == Settings()
+    assert {device.backend for _, device in shipped.devices} == {"sim"}
+    unnamed = {kind: {"backend": ""} for kind, _ in shipped.devices}
+    assert shipped.changed({"line": {"record": "production"}, "devices": unnamed}) == Settings()
     assert problems(shipped) == []
 
 

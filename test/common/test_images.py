@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from marble_line.common.errors import UsageError
+from marble_line.common.errors import ImageError, UsageError
 from marble_line.common.images import (
     MAX_PIXELS,
-    ImageError,
+    ReadOptions,
     decode_image,
     encode_image,
     find_images,
@@ -138,10 +138,10 @@ def test_a_colour_profile_is_applied(kind):
         (b"notes about the stone", "not a JPEG"),
         (saved(RGB, "GIF"), "not a JPEG"),
         (saved(RGB, "PNG", icc_profile=SRGB_PROFILE[:150]), "colour profile"),
-        (saved(GREY.astype(np.float32), "TIFF"), "8 or 16 bits"),
+        (saved(GREY.astype(np.int32), "TIFF"), "8 or 16 bits"),
         (None, "No such file"),
     ],
-    ids=["empty", "text", "gif", "profile", "float", "missing"],
+    ids=["empty", "text", "gif", "profile", "int32", "missing"],
 )
 def test_an_unreadable_file_is_named_with_the_cause(tmp_path, content, cause):
     path = tmp_path / "slab 7.jpg"
@@ -205,11 +205,11 @@ def test_too_many_pixels_are_refused_from_the_header():
 def test_raw_needs_its_size_and_must_fit_it(tmp_path):
     path = tmp_path / "slab.RAW"
     path.write_bytes(RGB.tobytes())
-    np.testing.assert_array_equal(read_image(path, raw_size=(64, 48)), RGB)
+    np.testing.assert_array_equal(read_image(path, ReadOptions((64, 48))), RGB)
     with pytest.raises(ImageError, match="--raw-size"):
         read_image(path)
     with pytest.raises(ImageError, match="9,216 bytes, but 64x49 RGB takes 9,408"):
-        read_image(path, raw_size=(64, 49))
+        read_image(path, ReadOptions((64, 49)))
 
 
 @pytest.mark.parametrize("name", ["losa ñ 1.PNG", "μάρμαρο.Tif", "大理石.webp", "a.b.BMP"])

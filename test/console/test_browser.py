@@ -55,6 +55,7 @@ def test_a_full_pallet_is_swapped_and_its_manifest_read(page, tmp_path):
     floor = Floor(*planned(tmp_path, settings=small | {"routing": [{"pallet": "stock"}]}, slabs=4))
     with floor.serving() as address:
         page.goto(address)
+        expect(page.locator(".simulated")).to_contain_text("not real production")
         tap(page, "Start")
         expect(page.locator("#toast")).to_contain_text("the line is stopped; reset it next")
         start(page)

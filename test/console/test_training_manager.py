@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 from support.consoles import StillLine
 from support.records import GRADES, RecordBuilder
+from support.stone_jobs import write_job
+from support.tiny_resnet import tiny_resnet
 
 from marble_line.common.errors import MarbleLineError
 from marble_line.common.images import write_image
@@ -132,3 +135,17 @@ def test_the_child_yields_to_the_line_and_its_death_is_survived():
         assert worker.call(os.nice, 0) == 19
     finally:
         worker.close()
+
+
+def test_a_new_variety_is_taught_with_the_weights_that_the_current_model_carries(
+    tmp_path, first, review
+):
+    save_file(tiny_resnet(), weights := tmp_path / "tiny.safetensors")
+    samples = write_job(tmp_path / "photos", [(GRADES[n % 3], face(n)) for n in range(9)])
+    recipe = Recipe.load("deep").model_copy(update={"weights": str(weights)})
+    model = train(samples, recipe, metres_per_pixel=0.001)
+    weights.unlink()
+    trainer = TrainingManager(StillLine(model.to_bytes(), model.digest), tmp_path)
+    review({n: "XY"[n % 2] for n in range(20, 32)}, model=model.digest)
+    note, taught = teach(trainer, "Beige")
+    assert (note.title, list(taught.grades)) == ("Beige", ["X", "Y"])

@@ -109,3 +109,9 @@ def test_an_abb_drive_in_local_control_says_so(build):
 def test_the_wrong_make_is_named_as_a_setting(build):
     rig = build("abb", wait=False, backend="toshiba")
     assert "check its back end" in problem(rig.device.check)
+
+
+def test_the_safe_value_is_that_of_the_output_in_use(build):
+    rig = build("analogue", wait=False, output_register=33)
+    rig.emulator.registers |= {97: 5000, 193: 0}
+    assert "safe value (40098)" in problem(rig.device.check)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support.bench import problem, ready, until
 from support.rigs import JOB, PICK, follow
@@ -99,3 +100,46 @@ def test_trajectories_keep_within_the_limits(build):
     for distance, seconds in rig.emulator.trajectories:
         assert 1.5 * distance / seconds <= 2 * 1.02
         assert 6 * distance / seconds**2 <= 20 * 1.02
+
+
+@pytest.mark.parametrize("silent", [False, True], ids=["cancelled", "joint states lost"])
+def test_a_trajectory_is_stopped_from_its_present_motion_within_the_limit(build, silent):
+    rig = build("trajectory", speed=1.0, acceleration=1.5)
+    rig.device.start(replace(JOB, pick=Spot(6.0, 0.0, 0.82)))
+    until(lambda: rig.device.poll().tool.x > 2.3)
+    if silent:
+        rig.port.mishap = "silent"
+        assert follow(rig.device).progress == Progress.FAILED
+    else:
+        rig.device.cancel()
+    until(lambda: len(rig.emulator.splines) == 2)
+    stop = rig.emulator.splines[-1]
+    times = np.linspace(*stop.x)
+    assert stop(0, 1)[0] > 0.5
+    assert np.abs(stop(times, 2)).max() <= 1.5
+    assert stop(times, 1)[:, 0].min() > -0.01  # it never goes back
+    assert stop(times[-1])[0] < 4.5
+
+
+def test_stopping_a_gantry_at_rest_sends_nothing(build):
+    rig = build("trajectory")
+    rig.device.cancel()
+    carrying(rig)
+    assert rig.emulator.trajectories[0][0] == pytest.approx(0.35)
+
+
+@pytest.mark.parametrize(
+    ("state", "parameters", "fix"),
+    [
+        ("inactive", {}, "is inactive"),
+        ("active", {"joints": ["a", "b", "c"]}, "has the joints a, b, c"),
+        ("active", {"joints": ["axis_x", "axis_y", "axis_z", "axis_yaw"]}, "robot.turns"),
+        ("active", {"state_interfaces": ["position"]}, "velocity"),
+        ("active", {"interpolation_method": "none"}, "splines"),
+    ],
+)
+def test_a_controller_that_would_not_follow_is_named(build, state, parameters, fix):
+    rig = build("trajectory", wait=False)
+    rig.emulator.state = state
+    rig.emulator.parameters |= parameters
+    until(lambda: fix in problem(rig.device.check))

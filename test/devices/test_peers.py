@@ -48,7 +48,9 @@ def test_mbpoll_and_the_driver_see_the_same_registers(rig):
 
 def rendered(label, settings):
     zplkit = pytest.importorskip("zplkit")
-    result = zplkit.render(label_format(label, settings), zplkit.Options(dpi=settings.dpi))
+    # zplkit keeps no modes from earlier labels, and lacks the commands that reset them.
+    zpl = label_format(label, settings).replace(b"^MUd^PMN^LRN^LS0", b"", 1)
+    result = zplkit.render(zpl, zplkit.Options(dpi=settings.dpi))
     (scene,) = result.labels
     return cv2.imdecode(np.frombuffer(scene.png(), np.uint8), cv2.IMREAD_GRAYSCALE)
 

@@ -28,3 +28,16 @@ def test_a_paused_printer_is_sent_nothing(build):
     rig.emulator.paused = True
     assert "paused" in problem(lambda: rig.device.apply(Label("S-1", ())))
     assert not rig.emulator.queue
+
+
+def test_a_printer_of_another_resolution_is_refused(build):
+    rig = build("zpl", wait=False)
+    rig.emulator.dots_per_mm = 12
+    assert "prints at 300 dpi" in problem(rig.device.check)
+
+
+def test_a_silent_printer_s_hint_names_every_cause_in_its_guide(build):
+    rig = build("zpl")
+    rig.bench.strike("out_of_labels")
+    hint = problem(rig.device.check)
+    assert all(cause in hint for cause in ("labels", "ribbon", "open", "hot", "rewinder"))

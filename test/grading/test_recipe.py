@@ -38,6 +38,7 @@ def test_families_can_be_mixed(tmp_path):
         ("families: sdh\nclassifier: svm", "classifier: .*'lvq'"),
         ("families: sdh\nmin_variance: 5", "min_variance: .*less than 1"),
         ("families: sdh\nversion: 2", "newer"),
+        ("families: sdh\nversion: 2\na_later_key: 1", "upgrade"),
     ],
 )
 def test_a_wrong_recipe_is_refused_with_file_key_and_fix(tmp_path, text, message):

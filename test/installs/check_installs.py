@@ -20,7 +20,9 @@ UV = find_uv_bin()
 
 #: The oldest release of each library that we allow, among those with a wheel.
 OLDEST = "--resolution lowest-direct --only-binary :all: -r requirements.txt pytest==7.4.4"
-TESTING = "httpx hypothesis mcap-ros2-support pymodbus pyserial pytest-timeout pytest-xdist"
+TESTING = (
+    "httpx hypothesis mcap-ros2-support pillow-heif pymodbus pyserial pytest-timeout pytest-xdist"
+)
 COLCON = "colcon-bash colcon-library-path colcon-recursive-crawl colcon-ros setuptools"
 JAZZY = (
     "'ros-jazzy-rclpy[fastrtps]' cv-bridge ros-jazzy-{action,diagnostic,sensor}-msgs "

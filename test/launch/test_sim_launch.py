@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from support.graphs import ALL_SIMULATED
 from support.launches import including, launch_pytest
 from support.shifts import assert_sound, query
 
@@ -30,7 +31,7 @@ def test_the_shift_fills_its_pallets_and_every_process_exits_cleanly(tmp_path, e
 
 @launch_pytest.fixture
 def real_line(ros_domain, tmp_path, exits, synthetic_model):
-    (tmp_path / "line.yaml").write_text(f"classifier: {{model: {synthetic_model}}}")
+    (tmp_path / "line.yaml").write_text(f"{ALL_SIMULATED}classifier: {{model: {synthetic_model}}}")
     return including("line.launch.py", exits, {"config": tmp_path / "line.yaml"})
 
 

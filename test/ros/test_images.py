@@ -5,7 +5,7 @@ pytest.importorskip("marble_line_ros.msg", reason="ROS 2 is not installed")
 
 from sensor_msgs.msg import Image
 
-from marble_line.common.images import ImageError
+from marble_line.common.errors import ImageError
 from marble_line.ros.images import to_message, to_rgb
 
 RGB = np.random.default_rng(0).integers(0, 256, (6, 10, 3), np.uint8)
@@ -15,9 +15,7 @@ FORMS = pytest.mark.parametrize(
 
 
 def message(pixels, encoding, dtype, padding=0):
-    words = pixels.astype(np.uint16) * (1 if dtype == "u1" else 257)
-    words[words > 256] -= 100  # so that the two bytes of a word differ
-    words = pixels if dtype == "u1" else words
+    words = pixels if dtype == "u1" else pixels.astype(np.uint16) * 256 + 101
     rows = np.ascontiguousarray(words.astype(dtype)).reshape(len(pixels), -1).view(np.uint8)
     rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=99)
     height, width = pixels.shape[:2]

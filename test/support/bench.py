@@ -51,7 +51,7 @@ class Bench:
 
     def __init__(self, folder, slabs=0, **changes):
         base = {"line": {"record": str(folder / "record")}, "devices": {"robot": QUICK_GANTRY}}
-        self.settings = Settings().changed(base).changed(changes)
+        self.settings = Settings.load().changed(base).changed(changes)
         scenario = Scenario(stone="plain", operator={"reaction": 0.2})
         self.plan = Plan(out=folder, start=time.time(), slabs=slabs, scenario=scenario)
         self.shift = Shift(self.settings, self.plan)

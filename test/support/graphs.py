@@ -80,3 +80,10 @@ class Processes:
             for segment in self._segments:
                 if "_port" not in segment:
                     Path(segment).unlink(missing_ok=True)
+
+
+#: The line of a settings file that asks for every device to be simulated.
+ALL_SIMULATED = (
+    "devices: {sensors: {backend: sim}, drive: {backend: sim}, camera: {backend: sim}, "
+    "printer: {backend: sim}, scanner: {backend: sim}, robot: {backend: sim}}\n"
+)

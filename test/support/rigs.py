@@ -31,6 +31,7 @@ WIRED = {
     "line-tcp": ("scanner", streams.Keyence, "tcp", {"backend": "line"}),
     "line-serial": ("scanner", streams.Keyence, "serial", {"backend": "line"}),
     "gcode": ("robot", streams.Grbl, "serial", GRBL),
+    "gcode-hal": ("robot", streams.GrblHal, "tcp", GRBL),
 }
 #: name: (kind, emulator's name, settings)
 OVER_ROS = {
@@ -104,7 +105,21 @@ def build(name, bench, stack, wait=True, **changes):
         rig = Rig(bench, device, node, node)
     if wait:
         ready(rig.device)
+        if name.startswith("gcode"):
+            home(rig)
     return rig
+
+
+def home(rig):
+    """Reset a GRBL gantry as an operator does first, and park it over the belt."""
+    rig.device.reset()
+    ready(rig.device)
+    with rig.bench.lock:
+        arm = rig.emulator.arm
+        arm.at = arm.target = (1.5, 0.0, 1.0)
+        arm.path.clear()
+        rig.emulator.lines.clear()
+    until(lambda: rig.device.state().axes[0] < -1)
 
 
 def ros_driver(bench, stack, kind, section):

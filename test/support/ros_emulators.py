@@ -3,9 +3,14 @@
 import math
 import time
 
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from marble_line_ros.action import PlaceSlab
+from rcl_interfaces.srv import GetParameters
 from rclpy.action import ActionServer, CancelResponse
+from rclpy.parameter import Parameter
 from rclpy.task import Future
+from scipy.interpolate import CubicHermiteSpline
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 from support.stream_emulators import Mechanism
@@ -67,14 +72,29 @@ class CameraNode(Publisher):
 
 
 class TrajectoryController(Publisher):
+    """As ros2_control's source has it: a cubic from the present position and speed to the point."""
+
+    state = "active"
+
     def __init__(self, bench, node):
         super().__init__(bench, node)
         self.arm = Mechanism(bench)
-        self.trajectories = []
-        bench.machines.append(self.arm)
+        self.trajectories = []  # the distance and the seconds of each
+        self.splines = []
+        self._began = 0.0
+        bench.machines.append(self)
         topic = "gantry_controller/joint_trajectory"
         node.create_subscription(JointTrajectory, topic, self._follow, 10)
         node.create_subscription(Bool, "gripper/vacuum", self._switch, 10)
+        node.create_service(GetParameters, "gantry_controller/get_parameters", self._parameters)
+        self.parameters = {
+            "joints": ["axis_x", "axis_y", "axis_z"],
+            "state_interfaces": ["position", "velocity"],
+            "interpolation_method": "splines",
+        }
+
+    def tick(self, seconds):
+        self.arm.at = self.arm.target = tuple(self._motion(0).tolist())
 
     def report(self, garbled):
         x, y, z = self.arm.at
@@ -82,6 +102,22 @@ class TrajectoryController(Publisher):
         names = ["axis_z", "turret", "axis_x", "axis_y"]
         self.publish("joint_states", JointState(name=names, position=positions))
         self.publish("gripper/holding", Bool(data=self.arm.holding))
+        states = [KeyValue(key="gantry_controller.state", value=self.state)]
+        status = DiagnosticStatus(name="controller_manager: Controllers Activity", values=states)
+        self.publish("/diagnostics", DiagnosticArray(status=[status]))
+
+    def _motion(self, derivative):
+        if not self.splines:
+            return np.multiply(self.arm.at, not derivative)
+        spline = self.splines[-1]
+        return spline(min(time.monotonic() - self._began, spline.x[-1]), derivative)
+
+    def _parameters(self, request, response):
+        for name in request.names:
+            response.values.append(
+                Parameter(name, value=self.parameters[name]).get_parameter_value()
+            )
+        return response
 
     def _follow(self, trajectory):
         (point,) = trajectory.points
@@ -89,9 +125,12 @@ class TrajectoryController(Publisher):
         target = [goal[f"axis_{axis}"] for axis in "xyz"]
         seconds = point.time_from_start.sec + point.time_from_start.nanosec / 1e9
         with self.bench.lock:
-            distance = math.dist(self.arm.at, target)
-            self.trajectories.append((distance, seconds))
-            self.arm.go(target, distance / seconds)
+            at, speed = self._motion(0), self._motion(1)
+            self.trajectories.append((math.dist(at, target), seconds))
+            self.splines.append(
+                CubicHermiteSpline([0, seconds], [at, target], [speed, np.zeros(3)])
+            )
+            self._began = time.monotonic()
 
     def _switch(self, on):
         with self.bench.lock:

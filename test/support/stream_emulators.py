@@ -14,6 +14,7 @@ class Zebra(Emulator):
     def __init__(self, bench):
         super().__init__(bench)
         self.paused = False
+        self.dots_per_mm = 8
         self.queue = []
 
     @property
@@ -30,6 +31,10 @@ class Zebra(Emulator):
                     f"\x02030,0,{self.paused:d},0400,{len(self.queue):03},0,0,0,000,0,0,0\x03\r\n"
                     "\x02000,0,0,0,0,4,6,0,00000000,1,000\x03\r\n\x021234,0\x03\r\n"
                 ).encode()
+            elif command[0] == b"~HI" and not self.empty:
+                self.output += (
+                    f"\x02ZT411-203dpi,V92.21.16Z,{self.dots_per_mm},8176KB\x03\r\n".encode()
+                )
             elif command[0].startswith(b"^XA"):
                 self.queue.append(command[0].decode())
                 self.tick(0)
@@ -46,16 +51,22 @@ class Keyence(Emulator):
     """Reports each read twice, as a scanner that sees a label in two frames does."""
 
     seeking = False
+    replies = False  # whether it is set to answer each command
+    busy = False  # its set-up program is connected
 
     def receive(self):
         *commands, self.input = self.input.split(b"\r")
         for command in commands:
-            if command == b"LON":
+            if self.busy:
+                self.output += b"ER,%s,23\r" % command
+            elif command == b"LON":
                 codes = self.bench.sim["scanner"].read()
+                self.output += b"OK,LON\r" * self.replies
                 self.output += "".join(f"{code}\r" for code in codes * 2).encode()
                 self.seeking = not codes
-            elif command == b"LOFF" and self.seeking:
-                self.output += b"ERROR\r"
+            elif command == b"LOFF":
+                self.output += (b"OK,LOFF\r" if self.seeking else b"ER,LOFF,20\r") * self.replies
+                self.output += b"ERROR\r" * self.seeking
                 self.seeking = False
 
 
@@ -102,16 +113,18 @@ class Mechanism:
 
 
 class Grbl(Emulator):
-    """As GRBL 1.1's source has it, with grblHAL's habit of repeating an error."""
+    """GRBL 1.1. `test/devices/test_firmware.py` holds it to what the real firmware does."""
 
     ORIGIN = (4.0, 2.0, 1.2)  # it homes to the far corner, so its positions are negative
-    TRAVEL = (4.0, 4.0, 1.1)
+    SETTINGS = {1: 255, 10: 1, 13: 0, 20: 1, 22: 1, 130: 4000, 131: 4000, 132: 1100}  # noqa: RUF012
+    BANNER = "Grbl 1.1h ['$' for help]"
+    is_grblhal = False
 
     def __init__(self, bench):
         super().__init__(bench)
         self.arm = Mechanism(bench)
-        self.settings = {10: 1, 13: 0, 20: 1, 22: 1}
-        self.alarm = self.homing = False
+        self.settings = dict(self.SETTINGS)
+        self.alarm = self.homing = self.homed = self.critical = False
         self.lines = []
         self._line, self._error = "", ""
 
@@ -120,14 +133,21 @@ class Grbl(Emulator):
         return "Alarm" if self.alarm else "Idle" if self.arm.at == self.arm.target else "Jog"
 
     def restart(self):
-        self.arm.target, self.alarm = self.arm.at, True
+        """As after a power cut. grblHAL then demands homing only if bit 2 of $22 is set."""
+        self.homed = False
+        self.alarm = bool(self.settings[22] & (0b100 if self.is_grblhal else 0b1))
+        self._reset()
+
+    def hit_limit_switch(self):
+        self.arm.target, self.homed = self.arm.at, False
         self.arm.switch(False)
-        self.say("Grbl 1.1h ['$' for help]", "[MSG:'$H'|'$X' to unlock]")
+        self.alarm = self.critical = True
+        self.say("ALARM:1", "[MSG:Reset to continue]")
 
     def tick(self, seconds):
         self.arm.tick(seconds)
         if self.homing and self.arm.at == self.arm.target:
-            self.alarm = self.homing = False
+            self.alarm, self.homing, self.homed = False, False, True
             self.say("ok")
 
     def say(self, *lines):
@@ -136,38 +156,54 @@ class Grbl(Emulator):
     def receive(self):
         text, self.input = self.input.decode("latin-1"), b""
         for character in "" if self.homing else text:
-            if character == "?":
-                self._report()
+            if character == "\x18":
+                self._reset()
+            elif self.critical and not self.is_grblhal:
+                continue  # GRBL answers nothing until it is reset
+            elif character == "?" or (character == "\x87" and self.is_grblhal):
+                self._report(full=character != "?")
             elif character == "\x85":
                 self.arm.target = self.arm.at
             elif character == "\n":
                 line, self._line = self._line, ""
                 self.lines.append(line)
-                self._error = line and (self._error or self._execute(line))
+                # grblHAL repeats an error for each line of G-code, until it gets an empty line.
+                repeats = self.is_grblhal and self._error and line[:1] not in ("", "$")
+                self._error = self._error if repeats else line and self._execute(line)
                 if not self.homing:
                     self.say(self._error or "ok")
             else:
                 self._line += character
 
-    def _report(self):
+    def _reset(self):
+        self.arm.target, self.critical = self.arm.at, False
+        self.arm.switch(False)
+        self.say(self.BANNER)
+
+    def _report(self, full):
         axes = ",".join(
             f"{(a - b) * 1000:.3f}" for a, b in zip(self.arm.at, self.ORIGIN, strict=True)
         )
         kind = "MPos" if self.settings[10] & 1 else "WPos"
-        self.say(f"<{self.mode}|{kind}:{axes}|FS:0,0{'|Pn:P' * self.arm.holding}>")
+        pins = self.arm.holding and bool(self.settings[10] & 0b10000 or not self.is_grblhal)
+        more = f"|H:{self.homed:d}|FW:grblHAL{'|$C:1' * self.critical}" * full
+        self.say(f"<{self.mode}|{kind}:{axes}|FS:0,0{'|Pn:P' * pins}{more}>")
 
     def _execute(self, line):
         jog = re.fullmatch(r"\$J=G21 G90 G53 X(\S+) Y(\S+) Z(\S+) F(\d+)", line)
         if line == "$$":
             self.say(*(f"${key}={value}" for key, value in self.settings.items()))
+        elif line == "$I+":
+            return "" if self.is_grblhal else "error:3"
+        elif self.critical:
+            return "error:79"
+        elif setting := re.fullmatch(r"\$(\d+)=(\d+)", line):
+            self.settings[int(setting[1])] = int(setting[2])
         elif line == "$H":
             self.homing = True
-            self.arm.go(self.ORIGIN, 5)
-        elif jog and not self.alarm:
-            *axes, feed = (float(word) / 1000 for word in jog.groups())
-            if not all(-most <= axis <= 0 for axis, most in zip(axes, self.TRAVEL, strict=True)):
-                return "error:15"
-            self.arm.go(map(sum, zip(axes, self.ORIGIN, strict=True)), feed / 60)
+            self.arm.go(self.ORIGIN, 20)
+        elif jog:
+            return "error:8" if self.alarm else self._jog(*(float(x) for x in jog.groups()))
         elif self.mode != "Idle":
             return "error:9"
         elif line in ("M8", "M9"):
@@ -175,6 +211,21 @@ class Grbl(Emulator):
         else:
             return "error:20"
         return ""
+
+    def _jog(self, *words):
+        *axes, feed = words
+        inside = all(-self.settings[130 + at] <= axis <= 0 for at, axis in enumerate(axes))
+        if not inside and self.settings[20] and (self.homed or not self.is_grblhal):
+            return "error:15"
+        target = (axis / 1000 + zero for axis, zero in zip(axes, self.ORIGIN, strict=True))
+        self.arm.go(target, feed / 60_000)
+        return ""
+
+
+class GrblHal(Grbl):
+    SETTINGS = Grbl.SETTINGS | {10: 17, 22: 5, 40: 0}
+    BANNER = "GrblHAL 1.1f ['$' or '$HELP' for help]"
+    is_grblhal = True
 
 
 class NetworkCamera(Emulator):

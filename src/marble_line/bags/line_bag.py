@@ -9,11 +9,11 @@ from rosbags.serde import SerdeError
 from marble_line.bags.reader import Bag
 from marble_line.bags.storage import BagError, Entry
 from marble_line.bags.writer import SETTINGS, TEXT
-from marble_line.common.errors import UsageError
-from marble_line.common.images import ImageError, decode_image
+from marble_line.common.errors import ImageError, UsageError
 from marble_line.common.schema import suggest
 from marble_line.line.messages import SlabImage
 from marble_line.vision.camera import pixel_formats
+from marble_line.vision.camera.pixel_formats import COMPRESSED
 from marble_line.vision.segmentation.finder import find_slab
 from marble_line.vision.segmentation.gaps import NO_STONE
 from marble_line.vision.segmentation.silhouette import NoSlab
@@ -22,7 +22,7 @@ from marble_line.wire.fields import type_name
 from marble_line.wire.topics import ROUTES
 
 _PLAIN, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
-_PICTURES = (type_name(SlabImage), _PLAIN, _COMPRESSED)  # the best first
+_PICTURES = (type_name(SlabImage), _PLAIN, _COMPRESSED)
 
 
 class LineBag:
@@ -32,7 +32,9 @@ class LineBag:
     becomes a picture without stone, unless `keep_frames` is set.
     """
 
-    def __init__(self, bag: Bag, topic: str = "", keep_frames: bool = False) -> None:
+    def __init__(self, bag: Bag, topic: str = "", keep_frames: bool = False, bits: int = 0) -> None:
+        """`bits` is how many bits of a 16-bit pixel the camera fills, or 0 if nobody has said."""
+        self._bits = bits
         self._keep_frames = keep_frames
         self.bag = bag
         self.topic = _picture_topic(bag, topic)
@@ -47,7 +49,7 @@ class LineBag:
                 frames += kind is SlabImage
                 try:
                     message = (
-                        _as_slab(entry, frames, self._keep_frames)
+                        _as_slab(entry, frames, self._keep_frames, self._bits)
                         if self.foreign
                         else _decode(kind, entry)
                     )
@@ -86,21 +88,20 @@ class LineBag:
 
 
 def _decode(kind: type, entry: Entry) -> Any:
-    if entry.topic.type_hash not in ("", cdr.type_hash(type_name(kind))):
+    topic = entry.topic
+    if topic.type_hash == cdr.type_hash(type_name(kind)):
+        return cdr.decode(kind, entry.data)
+    if (topic.type_hash and not topic.definition) or not cdr.can_read(kind, topic.definition):
         raise BagError(
-            f"{entry.topic.name} was recorded with another definition of {kind.__name__}; "
+            f"{topic.name} was recorded with another definition of {kind.__name__}; "
             "replay the bag with the version of marble-line that recorded it"
         )
-    return cdr.decode(kind, entry.data)
+    return cdr.decode(kind, entry.data, topic.definition)
 
 
-def _as_slab(entry: Entry, number: int, keep_frame: bool) -> SlabImage:
+def _as_slab(entry: Entry, number: int, keep_frame: bool, bits: int) -> SlabImage:
     frame: Any = cdr.typestore().deserialize_cdr(entry.data, entry.topic.type)
-    rgb = (
-        pixel_formats.to_rgb(frame)
-        if entry.topic.type == _PLAIN
-        else decode_image(bytes(frame.data))
-    )
+    rgb = pixel_formats.to_rgb(frame, bits)
     try:
         face = find_slab(rgb).pixels
     except NoSlab:
@@ -120,8 +121,15 @@ def _picture_topic(bag: Bag, wanted: str) -> str:
             if name in pictures:
                 return name
         raise UsageError(f"{bag.path}: no images on {wanted}; {suggest(wanted, pictures)}")
-    best = min(pictures.values(), key=_PICTURES.index)
-    names = [name for name, kind in pictures.items() if kind == best]
+    ours = [name for name, kind in pictures.items() if kind == type_name(SlabImage)]
+    # A topic's compressed twin shows the same camera. Any other may show anything.
+    names = ours or [
+        name
+        for name in pictures
+        if not (name.endswith(COMPRESSED) and name.removesuffix(COMPRESSED) in pictures)
+    ]
     if len(names) > 1:
-        raise UsageError(f"{bag.path}: name one of its image topics: {', '.join(sorted(names))}")
+        raise UsageError(
+            f"{bag.path}: give --topic one of its image topics: {', '.join(sorted(names))}"
+        )
     return names[0]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from marble_line.bags import metadata
 from marble_line.bags.metadata import METADATA
-from marble_line.bags.storage import SUFFIXES, Entry, StoredFile
+from marble_line.bags.storage import SUFFIXES, Entry, StoredFile, unpacked_size
 from marble_line.common.errors import UsageError
 from marble_line.common.images import is_system_file
 
@@ -73,4 +73,9 @@ def _files_in(folder: Path) -> list[Path]:
         return [word.zfill(12) for word in re.split(r"(\d+)", path.name)]
 
     files = [path for path in folder.iterdir() if path.suffix in SUFFIXES]
-    return sorted((path for path in files if not is_system_file(path.name)), key=by_number)
+    files = [path for path in files if not is_system_file(path.name)]
+    # Playing a compressed bag leaves its unpacked file beside it, and either may be unfinished.
+    for packed in [path for path in files if path.suffix == ".zstd"]:
+        if (plain := packed.with_suffix("")) in files:
+            files.remove(plain if unpacked_size(packed) > plain.stat().st_size else packed)
+    return sorted(files, key=by_number)

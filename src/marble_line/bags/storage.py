@@ -1,8 +1,10 @@
 """Reads one file of a bag, MCAP or sqlite3, from front to back and as far as it goes."""
 
+import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -91,15 +93,22 @@ class StoredFile:
             yield from self._entries(plain)
 
     def _sqlite(self, path: Path) -> Iterator[Entry]:
-        query = """SELECT name, type, timestamp, data
-                   FROM messages CROSS JOIN topics ON topics.id = topic_id ORDER BY messages.id"""
+        # One row a query, since a cursor that looks ahead loses the last row before a cut.
+        query = (
+            "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
+        )
         try:
-            with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as rows:
-                for name, kind, time, data in rows.execute(query):
-                    yield Entry(Topic(name, kind), time, _plain(data))
-            self.closed = True
+            with _open_sqlite(path) as (database, is_cut):
+                if is_cut:
+                    self.flaw = "truncated: it breaks off before its end"
+                topics, last = _sqlite_topics(database), -1
+                while row := database.execute(query, (last,)).fetchone():
+                    last, topic, time, data = row
+                    if topic in topics:
+                        yield Entry(topics[topic], time, _plain(data))
+            self.closed = not is_cut
         except (sqlite3.Error, zstandard.ZstdError) as error:
-            self.flaw = f"truncated or damaged ({error})"
+            self.flaw = self.flaw or f"truncated or damaged ({error})"
 
     def _mcap(self, path: Path) -> Iterator[Entry]:
         schemas: dict[int, records.Schema] = {}
@@ -131,6 +140,43 @@ class StoredFile:
         except Exception:  # each decompressor has its own kind
             self.flaw = "damaged: a part of it fails its checksum"
             return []
+
+
+@contextmanager
+def _open_sqlite(path: Path) -> Iterator[tuple[sqlite3.Connection, bool]]:
+    """Open a database for reading, even if its end is missing, and say whether it is."""
+    with path.open("rb") as stream:
+        header = stream.read(100)
+    page = int.from_bytes(header[16:18], "big")
+    page, pages = 65536 if page == 1 else max(page, 512), int.from_bytes(header[28:32], "big")
+    size = path.stat().st_size
+    is_cut = bool(size % page) or size < page * pages
+    with ExitStack() as opened:
+        if size % page:  # SQLite would read the rest of that page as zeros, and so spoil a picture
+            path = Path(shutil.copyfile(path, opened.enter_context(scratch_folder()) / "file"))
+            os.truncate(path, size - size % page)
+        address = f"{path.absolute().as_uri()}?mode=ro"
+        database = opened.enter_context(closing(sqlite3.connect(address, uri=True)))
+        database.execute(f"PRAGMA writable_schema = {is_cut:d}")  # which lets a short file open
+        yield database, is_cut
+
+
+def _sqlite_topics(database: sqlite3.Connection) -> dict[int, Topic]:
+    definitions = {}
+    with suppress(sqlite3.Error):  # rosbag2 has kept them since Iron
+        query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+        definitions = dict(database.execute(f"{query} WHERE encoding = 'ros2msg'").fetchall())
+    rows = database.execute("SELECT id, name, type FROM topics").fetchall()
+    return {key: Topic(name, kind, "", definitions.get(kind, "")) for key, name, kind in rows}
+
+
+def unpacked_size(path: Path) -> int:
+    """How many bytes can be unpacked from a zstd file."""
+    size = 0
+    with path.open("rb") as stream, suppress(zstandard.ZstdError):
+        for chunk in zstandard.ZstdDecompressor().read_to_iter(stream):
+            size += len(chunk)
+    return size
 
 
 def _plain(data: bytes) -> bytes:

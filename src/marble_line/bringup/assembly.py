@@ -71,6 +71,20 @@ def simulated_devices(settings: Settings) -> list[str]:
     return [kind for kind in devices_of(settings) if getattr(devices, kind).backend == "sim"]
 
 
+def require_named_devices(settings: Settings, source: object) -> None:
+    """Raise `UsageError` unless the settings name a back end for each device that the line uses."""
+    devices = [getattr(settings.devices, kind) for kind in devices_of(settings)]
+    if missing := [device for device in devices if not device.backend]:
+        needs = (
+            f"devices.{each.kind}.backend ({', '.join(each.choices('backend'))})"
+            for each in missing
+        )
+        raise UsageError(
+            f"{source}: in {settings.line.mode} mode the line needs {'; '.join(needs)}. "
+            "Name each one: a device is simulated only if you ask for sim"
+        )
+
+
 def load_model(path: str) -> "Model":
     """Load the model that `classifier.model` names."""
     if not path:
@@ -101,7 +115,9 @@ class StationRunner:
         open_device: Callable[[str], Any],
         now: float,
         clock_offset: float = 0.0,
+        simulated_clock: bool = False,
     ) -> None:
+        self.simulated = (*simulated_devices(settings), *["clock"] * simulated_clock)
         self.clock_offset = clock_offset  # from the steady clock to the wall clock
         self.name = name
         self.settings = settings
@@ -129,6 +145,7 @@ class StationRunner:
         return ProductionRecord(
             Path(settings.line.record),
             settings.model_dump_json(),
+            simulated=bool(self.simulated),
             picture_budget=settings.line.picture_budget * 1e9,
         )
 
@@ -157,6 +174,7 @@ class StationRunner:
                     now,
                     self.clock_offset,
                     Settings.configuration_problems,
+                    self.simulated,
                 )
             case "camera":
                 file = settings.camera.calibration

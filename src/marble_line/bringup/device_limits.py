@@ -26,14 +26,12 @@ def _watching(line: LineSettings, devices: DeviceSettings) -> Iterator[str]:
 
 def _acting(line: LineSettings, devices: DeviceSettings) -> Iterator[str]:
     drive, robot, pallets = devices.drive, devices.robot, line.pallets
-    if robot.backend != "sim" and (devices.sensors.backend == "sim") != (
-        devices.camera.backend == "sim"
-    ):
+    if robot.has_driver and devices.sensors.has_driver != devices.camera.has_driver:
         yield (
             "a real robot would sort slabs by pictures of other slabs; "
             "make devices.sensors and devices.camera both real, or both sim"
         )
-    if drive.backend != "sim" and line.belt.speed > drive.full_speed:
+    if drive.has_driver and line.belt.speed > drive.full_speed:
         yield f"belt.speed is above devices.drive.full_speed, {drive.full_speed:g} m/s; lower it"
     if not robot.is_gantry:
         return

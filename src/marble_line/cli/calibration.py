@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from marble_line.cli.output import out
-from marble_line.cli.photo_options import RawSize, photos_in
+from marble_line.cli.photo_options import Bits, RawSize, photos_in, read_options
 from marble_line.common.errors import UsageError
 
 commands = typer.Typer()
@@ -40,6 +40,7 @@ def calibrate(
         typer.Option(metavar="LEFT TOP RIGHT BOTTOM", help="As camera.grey_patch in the settings."),
     ] = None,
     raw_size: RawSize = None,
+    bits: Bits = None,
 ) -> None:
     """Measure the camera's lens, scale, flat field and colour."""
     from marble_line.common.images import read_image
@@ -54,7 +55,7 @@ def calibrate(
     board = calibrator.Board(square_mm / 1000, board_thickness_mm / 1000, camera.height)
 
     def photo(path: Path) -> calibrator.Photo:
-        return calibrator.Photo(str(path), read_image(path, raw_size))
+        return calibrator.Photo(str(path), read_image(path, read_options(raw_size, bits)))
 
     frames = [photo(path) for path in photos_in(boards)]
     calibration = calibrator.calibrate(frames, board, photo(white), grey_patch)

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from marble_line.cli.output import print_note, progress
-from marble_line.cli.photo_options import RawSize
+from marble_line.cli.photo_options import Bits, RawSize, read_options
 from marble_line.common.errors import UsageError
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from marble_line.common.images import ReadOptions
 
 commands = typer.Typer()
 
@@ -22,12 +24,12 @@ Picture = Annotated[
 
 
 @commands.command()
-def veins(photo: Photo, output: Picture, raw_size: RawSize = None) -> None:
+def veins(photo: Photo, output: Picture, raw_size: RawSize = None, bits: Bits = None) -> None:
     """Tint a slab's dark veins red, its light veins blue and its spots yellow."""
     from marble_line.common.images import write_image
     from marble_line.vision.drawing.veins import vein_overlay
 
-    write_image(output, vein_overlay(_slab(photo, output, raw_size)))
+    write_image(output, vein_overlay(_slab(photo, output, read_options(raw_size, bits))))
     print_note(f"Wrote {output}")
 
 
@@ -39,9 +41,10 @@ def synthesize(
         int, typer.Option(min=1, metavar="N", help="More steps match more closely.")
     ] = 40,
     raw_size: RawSize = None,
+    bits: Bits = None,
 ) -> None:
     """Show a slab beside a texture grown from its wavelet statistics alone."""
-    slab = _slab(photo, output, raw_size)
+    slab = _slab(photo, output, read_options(raw_size, bits))
     if find_spec("plenoptic") is None:
         raise UsageError("synthesis needs plenoptic; install marble-line's 'synthesis' extra")
     import numpy as np
@@ -54,7 +57,7 @@ def synthesize(
     print_note(f"Wrote {output}")
 
 
-def _slab(photo: Path, output: Path, raw_size: RawSize) -> "np.ndarray":
+def _slab(photo: Path, output: Path, options: "ReadOptions") -> "np.ndarray":
     """The slab in `photo`, once it is clear that `output` can take the result."""
     from marble_line.common.images import read_image, writable_format
     from marble_line.vision.segmentation.finder import cut_out
@@ -62,4 +65,4 @@ def _slab(photo: Path, output: Path, raw_size: RawSize) -> "np.ndarray":
     writable_format(output.suffix)
     if output.resolve() == photo.resolve():
         raise UsageError(f"{output}: that would overwrite the photo; choose another name")
-    return cut_out(read_image(photo, raw_size))
+    return cut_out(read_image(photo, options))

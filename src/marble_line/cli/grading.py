@@ -8,6 +8,7 @@ import typer
 from marble_line.cli.output import JsonFlag, out, print_error, print_json
 from marble_line.cli.photo_options import (
     DEFAULT_RECIPE,
+    Bits,
     CalibrationFile,
     Images,
     RawSize,
@@ -16,6 +17,7 @@ from marble_line.cli.photo_options import (
     Weights,
     calibration_digest,
     photos_in,
+    read_options,
 )
 
 commands = typer.Typer()
@@ -32,10 +34,12 @@ def grade(
     mm_per_pixel: Resolution = 0.0,
     calibration: CalibrationFile = None,
     raw_size: RawSize = None,
+    bits: Bits = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Grade photos of slabs."""
-    from marble_line.common.images import ImageError, read_image, reporting_memory_errors
+    from marble_line.common.errors import ImageError
+    from marble_line.common.images import read_image, reporting_memory_errors
     from marble_line.grading.model import Grade, Model
 
     model = Model.load(model_file)
@@ -44,7 +48,7 @@ def grade(
     for path in photos_in(images):
         try:
             with reporting_memory_errors(path):
-                rgb = read_image(path, raw_size)
+                rgb = read_image(path, read_options(raw_size, bits))
                 result = model.grade(rgb, metres_per_pixel=resolution, calibration=digest)
         except ImageError as error:
             print_error(error)
@@ -71,10 +75,12 @@ def features(
     ] = None,
     weights: Weights = None,
     raw_size: RawSize = None,
+    bits: Bits = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print what a recipe measures on each slab."""
-    from marble_line.common.images import ImageError, read_image, reporting_memory_errors
+    from marble_line.common.errors import ImageError
+    from marble_line.common.images import read_image, reporting_memory_errors
     from marble_line.grading.preprocessing import BadImage, bare_stone
     from marble_line.grading.recipe import Recipe
 
@@ -83,7 +89,7 @@ def features(
     for path in photos_in(images):
         try:
             with reporting_memory_errors(path):
-                values = chosen.features(bare_stone(read_image(path, raw_size)))
+                values = chosen.features(bare_stone(read_image(path, read_options(raw_size, bits))))
         except (ImageError, BadImage) as error:
             print_error(error if isinstance(error, ImageError) else f"{path}: {error}")
             failed = True

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from marble_line.cli.output import JsonFlag, out, print_error, print_json
-from marble_line.cli.photo_options import Images, RawSize, Resolution, lens_in, photos_in
+from marble_line.cli.photo_options import (
+    Bits,
+    Images,
+    RawSize,
+    Resolution,
+    lens_in,
+    photos_in,
+    read_options,
+)
 from marble_line.common.errors import UsageError
 
 if TYPE_CHECKING:
@@ -39,17 +47,14 @@ def inspect(
         ),
     ] = None,
     raw_size: RawSize = None,
+    bits: Bits = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Report each slab's outline, shade and cracks; given a scale, also its size and chips."""
     import numpy as np
 
-    from marble_line.common.images import (
-        ImageError,
-        read_image,
-        reporting_memory_errors,
-        write_image,
-    )
+    from marble_line.common.errors import ImageError
+    from marble_line.common.images import read_image, reporting_memory_errors, write_image
     from marble_line.vision.camera.lens import size_mismatch
     from marble_line.vision.drawing.annotate import annotate
     from marble_line.vision.inspection.inspector import inspect_photo
@@ -59,7 +64,7 @@ def inspect(
     _check_outputs(photos, pictures, ".found.png")
     for path in photos:
         try:
-            rgb = read_image(path, raw_size)
+            rgb = read_image(path, read_options(raw_size, bits))
             if lens and (problem := size_mismatch(lens, rgb)):
                 raise ImageError(f"{path}: {problem}")
             with reporting_memory_errors(path):

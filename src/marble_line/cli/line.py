@@ -32,13 +32,13 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Test the layout, the model and each device, without moving anything."""
+    from marble_line.bringup.assembly import require_named_devices
     from marble_line.bringup.check import PROBLEM, check_line
     from marble_line.bringup.settings import Settings
 
-    failed = set()
-    for part, status, detail in check_line(
-        Settings.load(config), partial(_open_over_ros, namespace)
-    ):
+    settings, failed = Settings.load(config), set()
+    require_named_devices(settings, config)
+    for part, status, detail in check_line(settings, partial(_open_over_ros, namespace)):
         if as_json:
             print_json({"part": part, "status": status, "detail": detail})
         else:
@@ -91,7 +91,7 @@ def operate(
         str,
         typer.Argument(
             help="start, stop, hold, reset, clear, bays_empty, belt_cleared, slab_found, "
-            "pallet_swapped, review, use_model or speed."
+            "pallet_swapped, review, add_grade, use_model or speed."
         ),
     ],
     subject: Annotated[str, typer.Option(metavar="ID", help="The slab's or the pallet's ID.")] = "",
@@ -131,6 +131,8 @@ def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
 
 def _in_words(line: "LineState", namespace: str) -> Iterator[str]:
     yield f"{line.state.name.title()}: {len(line.slabs)} on the belt, {line.finished} stacked"
+    if line.simulated:
+        yield f"Simulated, so this is not real production: {', '.join(line.simulated)}"
     for alarm in line.alarms:
         yield f"Alarm {alarm.code} at {alarm.place}: {alarm.text}. {alarm.remedy}"
     for question in line.questions:

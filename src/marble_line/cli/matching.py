@@ -14,12 +14,13 @@ from marble_line.cli.output import (
     print_table,
     progress,
 )
-from marble_line.cli.photo_options import RawSize, photos_in
+from marble_line.cli.photo_options import Bits, RawSize, photos_in, read_options
 from marble_line.common.errors import UsageError
 from marble_line.common.files import write_atomically
 from marble_line.common.tables import Table
 
 if TYPE_CHECKING:
+    from marble_line.common.images import ReadOptions
     from marble_line.records.match import Candidate, Matches, Query
 
 commands = typer.Typer()
@@ -39,6 +40,7 @@ def match(
         typer.Option(metavar="FILE", dir_okay=False, help="Also show them side by side."),
     ] = None,
     raw_size: RawSize = None,
+    bits: Bits = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Find the slab that a piece is from, and the slabs that look most like it."""
@@ -47,18 +49,19 @@ def match(
     from marble_line.records.views import match_view
 
     unreadable: list[Any] = []
+    options = read_options(raw_size, bits)
     if among and not among.is_dir():
         raise UsageError(f"{among}: no such folder")
-    wanted, photo, slab_id = _wanted(image, record, raw_size)
+    wanted, photo, slab_id = _wanted(image, record, options)
     if among:
         photos = photos_in([among])
         looked_at = progress(photos, "Comparing", len(photos))
-        found, unreadable = matching.among_photos(looked_at, wanted, raw_size)
+        found, unreadable = matching.among_photos(looked_at, wanted, options)
     else:
         with reading(record) as database:
             found = matching.among_slabs(database, record, wanted, but=slab_id)
     if html:
-        _write_matches(html, slab_id or image.name, photo, found, raw_size)
+        _write_matches(html, slab_id or image.name, photo, found, options)
     if as_json:
         print_json([_match_row(candidate) for candidate in found.candidates])
     elif found.candidates:
@@ -79,7 +82,7 @@ def index(record: Record = PRODUCTION) -> None:
     print_note(f"Indexed {added:,} more slabs; all are indexed now.")
 
 
-def _wanted(image: Path, record: Path, raw_size: RawSize) -> tuple["Query", Path, str]:
+def _wanted(image: Path, record: Path, options: "ReadOptions") -> tuple["Query", Path, str]:
     """What to look for, its photo, and its slab's ID if it is on record."""
     from marble_line.common.images import read_image
     from marble_line.records import match as matching
@@ -87,7 +90,7 @@ def _wanted(image: Path, record: Path, raw_size: RawSize) -> tuple["Query", Path
     from marble_line.records.database import reading
 
     if image.exists():
-        return matching.query_of_photo(read_image(image, raw_size)), image, ""
+        return matching.query_of_photo(read_image(image, options)), image, ""
     if image.parent.name or Path(image.name.split(" ")[0]).suffix:
         raise UsageError(f"{image}: no such photo")
     with reading(record) as database:
@@ -115,7 +118,9 @@ def _print_matches(found: list["Candidate"]) -> None:
     print_table(Table("", ["Distance", "Close", *named], rows))
 
 
-def _write_matches(path: Path, name: str, photo: Path, found: "Matches", raw_size: RawSize) -> None:
+def _write_matches(
+    path: Path, name: str, photo: Path, found: "Matches", options: "ReadOptions"
+) -> None:
     from marble_line.common.images import read_image
     from marble_line.records import pictures
     from marble_line.records.views import document, match_view
@@ -123,9 +128,7 @@ def _write_matches(path: Path, name: str, photo: Path, found: "Matches", raw_siz
     def source(file: Path) -> str:
         if not file.is_file():  # old pictures may have been cleared out of the record
             return ""
-        return document.data_uri(
-            pictures.thumbnail_jpeg(read_image(file, raw_size), pictures.SMALL)
-        )
+        return document.data_uri(pictures.thumbnail_jpeg(read_image(file, options), pictures.SMALL))
 
     wanted = document.Figure(source(photo), name, ["Wanted"])
     matches = match_view.match_document(wanted, found, lambda candidate: source(candidate.file))

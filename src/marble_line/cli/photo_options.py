@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
+from marble_line.cli.output import print_note
 from marble_line.common.errors import UsageError
 
 if TYPE_CHECKING:
+    from marble_line.common.images import ReadOptions
     from marble_line.vision.camera.lens import LensModel
 
 
@@ -39,6 +41,12 @@ RawSize = Annotated[
     PixelSize | None,
     typer.Option(
         parser=_pixel_size, metavar="WIDTHxHEIGHT", help="Size of headerless RGB .raw photos."
+    ),
+]
+Bits = Annotated[
+    int | None,
+    typer.Option(
+        min=8, max=16, metavar="N", help="Bits that the camera fills, if 16-bit files do not say."
     ),
 ]
 Resolution = Annotated[
@@ -70,14 +78,23 @@ DEFAULT_RECIPE = "deep"
 
 def photos_in(paths: Iterable[Path]) -> list[Path]:
     """List the photos that these files and folders stand for."""
-    from marble_line.common.images import find_images
+    from marble_line.common.images import find_images, note_on_other_formats
 
     photos = []
     for path in paths:
+        if path.is_dir() and (note := note_on_other_formats(path)):
+            print_note(f"note: {note}")
         if not (found := find_images(path) if path.is_dir() else [path]):
             raise UsageError(f"{path}: no photos in this folder")
         photos += found
     return photos
+
+
+def read_options(raw_size: PixelSize | None, bits: int | None) -> "ReadOptions":
+    """What `--raw-size` and `--bits` say about the photos."""
+    from marble_line.common.images import ReadOptions
+
+    return ReadOptions(raw_size, bits or 0)
 
 
 def lens_in(path: Path | None) -> "LensModel | None":

@@ -91,7 +91,10 @@ def report(
     if html:
         write_atomically(html, document.as_html(report_view.report_document(made)))
     if as_json:
-        print_json(made.total.summary() | {"days": [day.summary() for day in made.periods]})
+        print_json(
+            made.total.summary()
+            | {"days": [day.summary() for day in made.periods], "simulated": made.simulated}
+        )
     else:
         _print(report_view.report_document(made))
 

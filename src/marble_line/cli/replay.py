@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, print_note, print_table
+from marble_line.cli.photo_options import Bits
 from marble_line.common.errors import UsageError
 from marble_line.common.tables import Table
 
@@ -36,6 +37,7 @@ def replay(
         typer.Option(metavar="MODEL", help="Grade with this model, not with the one in the bag."),
     ] = None,
     topic: Topic = "",
+    bits: Bits = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Grade a bag's slabs again, and list those whose grade changed."""
@@ -45,7 +47,7 @@ def replay(
     from marble_line.bags.slabs import slabs_in
     from marble_line.grading.model import Model
 
-    source = LineBag(Bag(bag), topic)
+    source = LineBag(Bag(bag), topic, bits=bits or 0)
     moves: Counter[tuple[str, str]] = Counter()
     changes: list[Regraded] = []
     first_grades: list[Regraded] = []
@@ -91,6 +93,7 @@ def export(
     bag: BagPath,
     folder: Annotated[Path, typer.Argument(help="A new folder for the photos.")],
     topic: Topic = "",
+    bits: Bits = None,
 ) -> None:
     """Save a bag's slabs as lossless photos, in a subfolder for each recorded grade."""
     from marble_line.bags import export as exporting
@@ -98,7 +101,7 @@ def export(
     from marble_line.bags.reader import Bag
     from marble_line.bags.slabs import slabs_in
 
-    source = LineBag(Bag(bag), topic, keep_frames=True)
+    source = LineBag(Bag(bag), topic, keep_frames=True, bits=bits or 0)
     with err.status("Saving the photos"):
         done = exporting.export(slabs_in(source), folder)
     rows = [((grade or "(to sort)",), count) for grade, count in sorted(done.grades.items())]

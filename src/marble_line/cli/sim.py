@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from marble_line.cli.line_options import ConsoleFlag, Namespace, RecordBag
 from marble_line.cli.output import JsonFlag, err, fail_on, out, print_json, print_note, print_table
-from marble_line.cli.photo_options import RawSize
+from marble_line.cli.photo_options import Bits, RawSize, read_options
 from marble_line.common.errors import UsageError
 from marble_line.common.tables import Table
 
@@ -75,6 +75,7 @@ def sim(
     ] = None,
     namespace: Namespace = "",
     raw_size: RawSize = None,
+    bits: Bits = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a shift on the simulated line."""
@@ -97,7 +98,7 @@ def sim(
             out=folder or stack.enter_context(scratch_folder()),
             config=config or SHIPPED,
             images=images,
-            raw_size=raw_size,
+            read_options=read_options(raw_size, bits),
             model=model,
             scenario=Scenario.load(scenario) if scenario else Scenario(),
             slabs=slabs,

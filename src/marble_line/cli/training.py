@@ -18,12 +18,14 @@ from marble_line.cli.output import (
 )
 from marble_line.cli.photo_options import (
     DEFAULT_RECIPE,
+    Bits,
     CalibrationFile,
     RawSize,
     RecipeName,
     Resolution,
     Weights,
     calibration_digest,
+    read_options,
 )
 from marble_line.common.errors import UsageError
 from marble_line.common.tables import Table
@@ -66,6 +68,7 @@ def train(
     calibration: CalibrationFile = None,
     weights: Weights = None,
     raw_size: RawSize = None,
+    bits: Bits = None,
 ) -> None:
     """Teach a model from graded photos, and say what to expect of it."""
     from marble_line.grading.data.dataset import load_dataset
@@ -76,7 +79,7 @@ def train(
         raise UsageError("give --review or --max-errors, not both: each decides the other")
     _check_output(output)
     model = train.train(
-        load_dataset(data, raw_size),
+        load_dataset(data, read_options(raw_size, bits), _note),
         Recipe.load(recipe).changed(weights=weights),
         progress=progress,
         order=_listed([order]),
@@ -127,10 +130,11 @@ def evaluate(
     ] = None,
     weights: Weights = None,
     raw_size: RawSize = None,
+    bits: Bits = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure how well recipes grade slabs that they were not taught."""
-    from marble_line.common.images import ImageError
+    from marble_line.common.errors import ImageError
     from marble_line.grading.data.dataset import load_dataset
     from marble_line.grading.evaluation.protocol import EvaluationProtocol
     from marble_line.grading.recipe import Recipe
@@ -143,7 +147,7 @@ def evaluate(
     ]
     if report:
         _check_output(report)
-    samples = load_dataset(data, raw_size)
+    samples = load_dataset(data, read_options(raw_size, bits), _note)
     protocol = EvaluationProtocol.choose(samples, folds, leave_one_out, repeats)
     evaluations = [protocol.evaluate(samples, each, progress) for each in recipes]
     if as_json:
@@ -156,10 +160,19 @@ def evaluate(
 
         write_report(report, evaluations, f"{data.resolve().name}: {protocol.description}")
         print_note(f"Wrote {report}")
+    if copies := evaluations[0].copies_across_folds:
+        print_note(
+            f"warning: {copies} tested photo(s) have a copy among those that their fold "
+            "learns from, which flatters the result"
+        )
     left_out = evaluations[0].measured.left_out
     for problem in left_out:
         print_error(f"left out {problem}")
     raise typer.Exit(int(any(isinstance(problem, ImageError) for problem in left_out)))
+
+
+def _note(text: str) -> None:
+    print_note(f"note: {text}")
 
 
 def _listed(options: list[str]) -> list[str]:

@@ -21,6 +21,10 @@ class RecordError(MarbleLineError):
     """The production record cannot be read or written."""
 
 
+class ImageError(MarbleLineError):
+    """An image that cannot be read whole."""
+
+
 class ModelError(MarbleLineError):
     """A model file that cannot be used."""
 

@@ -2,18 +2,23 @@
 
 import io
 import itertools
+import logging
 import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+import pi_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from marble_line.common.errors import MarbleLineError, UsageError
+from marble_line.common import deep_images
+from marble_line.common.bit_depth import to_eight_bits
+from marble_line.common.errors import ImageError, UsageError
 from marble_line.common.files import write_atomically
 
 MAX_PIXELS = 250_000_000
@@ -36,25 +41,40 @@ _SAVE_OPTIONS: dict[str, dict] = {
 }
 _TOO_LARGE = "does not fit in memory; make it smaller, or close other programs"
 _RAW = ".raw"
+_READ = (*_FORMATS, ".heic", ".heif", ".hif", _RAW)
+#: Endings of photos that are not read, and that a user would miss.
+_NOT_READ = (
+    *(".avif", ".exr", ".gif", ".hdr", ".j2k", ".jp2", ".jpe", ".jxl", ".pbm", ".pgm", ".pnm"),
+    *(".ppm", ".psd", ".tga", ".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2"),
+)
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 _PROFILE_MODES = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 
+pi_heif.register_heif_opener()
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # its complaints become an ImageError
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below ours
 warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # about tags, not pixels
 
 
-class ImageError(MarbleLineError):
-    """An image that cannot be read whole."""
+@dataclass(frozen=True)
+class ReadOptions:
+    """What some files do not say about themselves, and the user must."""
+
+    raw_size: tuple[int, int] | None = None  # the width and height of a headerless `.raw` file
+    bits: int = 0  # how many bits of a 16-bit sample the camera fills
 
 
-def read_image(path: Path | str, raw_size: tuple[int, int] | None = None) -> np.ndarray:
-    """Read a photo, upright and in sRGB. `raw_size` is the (width, height) of a `.raw` file."""
+NO_OPTIONS = ReadOptions()
+
+
+def read_image(path: Path | str, options: ReadOptions = NO_OPTIONS) -> np.ndarray:
+    """Read a photo as height x width x 3 `uint8` sRGB, upright. Raises `ImageError`."""
     path = Path(path)
     try:
         if path.suffix.lower() == _RAW:
-            return _read_raw(path, raw_size)
+            return _read_raw(path, options.raw_size)
         with path.open("rb") as stream:
-            return _decode(stream)
+            return _decode(stream, options.bits)
     except MemoryError as error:
         raise ImageError(f"{path}: {_TOO_LARGE}") from error
     except OSError as error:
@@ -76,9 +96,18 @@ def reporting_memory_errors(photo: Path) -> Iterator[None]:
         raise ImageError(f"{photo}: {_TOO_LARGE}") from None
 
 
-def decode_image(content: bytes) -> np.ndarray:
+def decode_image(content: bytes, bits: int = 0) -> np.ndarray:
     """As `read_image`, from the bytes of a file."""
-    return _decode(io.BytesIO(content))
+    return _decode(io.BytesIO(content), bits)
+
+
+def read_deep_png(content: bytes) -> deep_images.DeepImage | None:
+    """The unscaled samples of a 16-bit PNG, or None if `content` is any other file."""
+    try:
+        _check_size(*Image.open(io.BytesIO(content), formats=["PNG"]).size)
+        return deep_images.read_png(io.BytesIO(content))
+    except (OSError, RuntimeError, ValueError):
+        return None  # `decode_image` says what is wrong with it
 
 
 def writable_format(suffix: str) -> str:
@@ -103,11 +132,29 @@ def write_image(path: Path | str, pixels: np.ndarray) -> None:
 
 
 def find_images(folder: Path | str) -> list[Path]:
-    """The images in and below `folder`, sorted by path."""
+    """The images in and below `folder` that can be read, sorted by path."""
+    return _files_ending_in(_READ, Path(folder))
+
+
+def note_on_other_formats(folder: Path) -> str:
+    """A sentence that counts and names the photos below a folder that are not read, or ""."""
+    paths = _files_ending_in(_NOT_READ, folder)
+    why = "whose format is not read; export them as JPEG or TIFF"
+    return passed_over(paths, folder, why)
+
+
+def passed_over(paths: list[Path], folder: Path, why: str) -> str:
+    """A sentence that counts some photos and names the first few, or "" if there are none."""
+    names = [path.relative_to(folder).as_posix() for path in paths[:5]]
+    listed = ", ".join(names + ["..."] * (len(paths) > len(names)))
+    return f"{folder}: passed over {len(paths)} photo(s) {why}: {listed}" * bool(paths)
+
+
+def _files_ending_in(endings: tuple[str, ...], folder: Path) -> list[Path]:
     return sorted(
         path
-        for path in Path(folder).rglob("*")
-        if path.suffix.lower() in (*_FORMATS, _RAW)
+        for path in folder.rglob("*")
+        if path.suffix.lower() in endings
         and not any(map(is_system_file, path.relative_to(folder).parts))
         and not path.is_dir()
     )
@@ -135,26 +182,45 @@ def _read_raw(path: Path, size: tuple[int, int] | None) -> np.ndarray:
     return np.fromfile(path, np.uint8).reshape(height, width, 3)
 
 
-def _decode(stream: BinaryIO) -> np.ndarray:
+def _decode(stream: BinaryIO, bits: int) -> np.ndarray:
     if not stream.read(1):
         raise ImageError("the file is empty")
-    formats = sorted(set(_FORMATS.values()))
+    formats = [*sorted(set(_FORMATS.values())), "HEIF"]
     try:
+        if deep := deep_images.read_tiff(stream, _check_size):
+            return _pixels(_from_deep(deep, bits))
         header = Image.open(stream, formats=formats)
         _check_size(*header.size)
         header.verify()  # PNG checksums, which loading skips
         image = Image.open(stream, formats=formats)
         image.load()
+        if deep := deep_images.read_png(stream):
+            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+            deep = replace(deep, orientation=orientation, profile=image.info.get("icc_profile"))
+            return _pixels(_from_deep(deep, bits))
         if image.format in ("JPEG", "MPO") and _ends_early(image, stream):
             raise OSError("its last rows are missing")
         ImageOps.exif_transpose(image, in_place=True)
     except UnidentifiedImageError as error:
-        raise ImageError("damaged, or not a JPEG, PNG, BMP, TIFF or WebP image") from error
+        raise ImageError("damaged, or not a JPEG, PNG, BMP, TIFF, WebP or HEIC image") from error
     except (ImageError, MemoryError):
         raise
     except Exception as error:  # Pillow's decoders raise many kinds on a damaged file
         raise ImageError(f"truncated or damaged ({error})") from error
     return _pixels(image)
+
+
+def _from_deep(deep: deep_images.DeepImage, bits: int) -> Image.Image:
+    """The picture with 8 bits a sample, upright. A depth that the file states wins over `bits`."""
+    colours = 3 if deep.samples.shape[2] >= 3 else 1
+    pixels = to_eight_bits(deep.samples[..., :colours], deep.bits or bits, "--bits")
+    image = Image.fromarray(pixels if colours == 3 else pixels[..., 0])
+    if deep.samples.shape[2] > colours:
+        image.putalpha(Image.fromarray((deep.samples[..., colours] > 0) * np.uint8(255)))
+    image.getexif()[ExifTags.Base.Orientation] = deep.orientation
+    ImageOps.exif_transpose(image, in_place=True)
+    image.info["icc_profile"] = deep.profile
+    return image
 
 
 def _ends_early(jpeg: Image.Image, stream: BinaryIO) -> bool:
@@ -182,10 +248,6 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     """The same picture in mode L, RGB or CMYK."""
     if image.mode in _PROFILE_MODES.values():
         return image
-    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PNG"):
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.mode in ("I", "F"):
-        raise ImageError("has signed or 32-bit samples; save it with 8 or 16 bits a channel")
     if image.mode in ("1", "LA"):
         return image.convert("L")
     return image.convert("RGBA" if image.mode == "P" else "RGB").convert("RGB")

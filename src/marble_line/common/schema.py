@@ -36,6 +36,12 @@ class Schema(BaseModel):
         known = {field.alias or name: field for name, field in cls.model_fields.items()}
         if not isinstance(section, dict):
             raise ValueError(f"expected keys under it, such as '{next(iter(known))}:'")
+        # A newer file may have keys that are unknown here, which is not what is wrong with it.
+        version = str(section.get("version", ""))
+        if "version" in known and version.isdecimal() and len(version) < 9:
+            newest = known["version"].default
+            if isinstance(newest, int) and int(version) > newest:
+                raise ValueError(f"format {version} is newer than {newest}; upgrade marble-line")
         for key in section:
             if key not in known:
                 raise ValueError(f"unknown key '{key}'; {suggest(str(key), known)}")

@@ -70,6 +70,8 @@ def live(context: Context, page: str = "") -> dict[str, object]:
     """Whether the line is heard from, and the HTML of each part of `page` that changes."""
     line, parts = context.line.state(), context.parts("live")
     regions = {"state": parts.state(line, _tone(line))}
+    if line:
+        regions["simulated"] = parts.simulated(line.simulated)
     if line and page == "line":
         regions |= _line_regions(context, line)
     # The line must stay in view though its record cannot be read: an alarm says why.

@@ -74,6 +74,8 @@ def decide(context: Context, verdict: ReviewRequest) -> str:
     with context.record() as database:
         spellings = {grade.casefold(): grade for grade in reviews.grades_in_use(database)[::-1]}
     grade = spellings.get(verdict.grade.casefold(), verdict.grade)
+    if grade and verdict.who and grade.casefold() not in spellings:  # typed as "another grade"
+        message_or_raise(context.line.operate(Request("add_grade", "", grade, verdict.who)))
     reply = context.line.operate(Request("review", verdict.slab, grade, verdict.who))
     return message_or_raise(reply) or f"{verdict.slab} is on record as {grade}"
 

@@ -73,7 +73,9 @@ def teach(
     samples = [Sample(slab.picture, slab.slab_id, slab.grade) for slab in reviewed]
     scale = median(slab.metres_per_pixel for slab in reviewed)
     if variety:
-        measured = measure(samples, current.card.recipe, progress)
+        measured = measure(
+            samples, current.card.recipe, progress, backbone=current.extractor.backbone
+        )
     else:
         measured, scale = (
             extend_feature_set(current, samples, scale, progress),
@@ -144,9 +146,7 @@ def _compare(
     The new model is scored by copies that each had a tenth of the slabs held out.
     """
     slabs, truth = measured.slabs, measured.truth
-    groups = near_duplicates.duplicate_groups(
-        slabs, near_duplicates.pairwise_similarity(slabs), truth
-    )
+    groups = near_duplicates.group_slabs(measured, progress).groups
     right = cross_validate(measured, [k_fold(truth, groups, _FOLDS)], groups, progress).right
     names = [slab.sample.name for slab in slabs]
     known = np.isin(names, [slab.name for slab in current.card.taught])

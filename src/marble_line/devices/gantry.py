@@ -59,6 +59,9 @@ class Gantry(ABC):
     def vacuum(self, on: bool) -> None:
         """Open or close the vacuum valve."""
 
+    def require_ready_to_move(self) -> None:  # noqa: B027
+        """Raise `DeviceError` if a sound gantry still needs an operator's reset before it moves."""
+
     def now(self) -> float:
         """Steady time, in seconds."""
         return time.monotonic()
@@ -73,6 +76,7 @@ class Gantry(ABC):
         try:
             self._require_possible(placement)
             self.check()
+            self.require_ready_to_move()
         except DeviceError as error:
             self._status = RobotStatus(Progress.REFUSED, str(error))
             return

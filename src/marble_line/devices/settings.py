@@ -34,7 +34,8 @@ class DriverSettings(Schema):
     """What every section of `devices` has: the driver to use, and any options of that driver's."""
 
     kind: ClassVar[str]  # the section's name
-    without_driver: ClassVar[tuple[str, ...]] = ("sim",)  # back ends that need no driver
+    #: The back ends that need no driver. An empty one is not named yet, which only `sim` allows.
+    without_driver: ClassVar[tuple[str, ...]] = ("sim",)
 
     backend: str
     options: dict[str, str] = setting({}, "Settings that only a driver from another package knows")
@@ -50,8 +51,8 @@ class DriverSettings(Schema):
 
     @property
     def has_driver(self) -> bool:
-        """Whether this is a real device: neither simulated nor absent."""
-        return self.backend not in self.without_driver
+        """Whether this is a real device: neither simulated, absent nor left out."""
+        return self.backend not in ("", *self.without_driver)
 
     def read_options(self, schema: type[S]) -> S:
         """Check `options` against a driver's own schema. Raises `UsageError` with the key."""
@@ -60,7 +61,7 @@ class DriverSettings(Schema):
     @field_validator("backend")
     @classmethod
     def _is_installed(cls, backend: str) -> str:
-        ours = backend in cls.without_driver or drivers.is_shipped(cls.kind, backend)
+        ours = backend in ("", *cls.without_driver) or drivers.is_shipped(cls.kind, backend)
         if not (ours or backend in (known := cls.choices("backend"))):
             raise ValueError(f"no back end is called '{backend}'; {suggest(backend, known)}")
         return backend
@@ -103,8 +104,8 @@ class LinkSettings(DriverSettings):
     def _has_an_address(self) -> "LinkSettings":
         if not self.address and self.is_wired:
             raise ValueError(f"the {self.backend} back end needs an address")
-        if self.address and "backend" not in self.model_fields_set:
-            raise ValueError("it has an address but no backend, so it would be simulated; name one")
+        if self.address and not self.backend:
+            raise ValueError("it has an address but no backend; name one")
         return self
 
 
@@ -121,7 +122,7 @@ class SensorSettings(ModbusSettings):
 
     kind = "sensors"
 
-    backend: str = setting("sim", "A Modbus I/O module, or ROS topics")
+    backend: str = setting("", "A Modbus I/O module, or ROS topics")
     eye_inputs: tuple[Register, Register] = setting((0, 1), "modbus: discrete input of each eye")
     eyes_blocked_when: Literal["on", "off"] = setting("on", "modbus: an eye's input under a slab")
     safe_input: Register = setting(2, "modbus: discrete input that an emergency stop turns off")
@@ -153,14 +154,14 @@ class DriveSettings(ModbusSettings):
     kind = "drive"
 
     backend: str = setting(
-        "sim", "A Toshiba VF or ABB ACS drive, or an analogue output module, all over Modbus"
+        "", "A Toshiba VF or ABB ACS drive, or an analogue output module, all over Modbus"
     )
     full_speed: float = setting(0.5, "Belt speed at the full reference", "m/s", gt=0, le=10)
     full_frequency: float = setting(50.0, "toshiba: the full reference", "Hz", gt=0, le=500)
     link_timeout: float = setting(
         2.0, "Longest link timeout that the device may be set to", "s", ge=0.2, le=10
     )
-    output_register: Register = setting(32, "analogue: holding register of the first output")
+    output_register: Register = setting(32, "analogue: holding register of the output")
     full_output: Register = setting(10_000, "analogue: its value at the full reference", gt=0)
 
 
@@ -169,22 +170,37 @@ class CameraSettings(DriverSettings):
 
     kind = "camera"
 
-    backend: str = setting("sim", "A ROS image topic, an OpenCV capture, or a Basler camera")
+    backend: str = setting("", "A ROS image topic, an OpenCV capture, or a Basler camera")
     timeout: float = setting(1.0, "Longest wait for a frame", "s", ge=0.05, le=1.25)
-    topic: RosName = setting("camera/image_raw", "ros: the `sensor_msgs/Image` topic")
+    topic: RosName = setting(
+        "camera/image_raw",
+        "ros: the `Image` topic, or the `CompressedImage` one if it ends in `/compressed`",
+    )
     info_topic: RosName | Literal["", "none"] = setting(
         "",
         "ros: the lens's `CameraInfo` topic, or `none`. If empty, `camera_info` beside `topic`, "
         "unless that names a rectified image",
     )
     reliable: bool = setting(True, "ros: false if the camera's driver publishes best effort")
-    bits: int = setting(16, "ros: how many bits of a 16-bit pixel the camera fills", ge=9, le=16)
+    bits: int = setting(
+        0,
+        "ros: how many bits of a 16-bit pixel the camera fills; 0 if the pixels show it",
+        ge=0,
+        le=16,
+    )
     source: str = setting("0", "opencv: a camera's number, device file or stream address")
     latency: float = setting(
         0.1, "ros, opencv: longest time from an exposure to its stamp or arrival", "s", ge=0, le=1
     )
     serial_number: str = setting("", "basler: which camera, if there are several")
     exposure: float = setting(0.001, "basler: exposure time", "s", gt=0, le=0.1)
+
+    @field_validator("bits")
+    @classmethod
+    def _is_a_depth(cls, bits: int) -> int:
+        if 0 < bits < 8:
+            raise ValueError("must be from 8 to 16, or 0")
+        return bits
 
     @property
     def is_free_running(self) -> bool:
@@ -198,7 +214,7 @@ class PrinterSettings(LinkSettings):
     kind = "printer"
     without_driver = ("sim", "none")
 
-    backend: str = setting("sim", "A ZPL printer, or `none` to route by tracking alone")
+    backend: str = setting("", "A ZPL printer, or `none` to route by tracking alone")
     dpi: int = setting(203, "Resolution of the print head", "dots/inch", ge=150, le=600)
     label_width: float = setting(0.1, "Width of a label", "m", ge=0.04, le=0.22)
     label_height: float = setting(0.05, "Height of a label", "m", ge=0.02, le=0.3)
@@ -210,7 +226,7 @@ class ScannerSettings(LinkSettings):
     kind = "scanner"
     without_driver = ("sim", "none")
 
-    backend: str = setting("sim", "A scanner that sends a line of text for each read, or `none`")
+    backend: str = setting("", "A scanner that sends a line of text for each read, or `none`")
     trigger: str = setting("LON", "Command that starts a read", min_length=1)
     release: str = setting("LOFF", "Command that ends it, if one is needed")
     terminator: Literal["CR", "LF", "CRLF"] = setting("CR", "What ends each command")
@@ -223,7 +239,7 @@ class RobotSettings(LinkSettings):
     kind = "robot"
 
     backend: str = setting(
-        "sim", "A GRBL gantry, a ros2_control gantry, or any robot behind the `PlaceSlab` action"
+        "", "A GRBL gantry, a ros2_control gantry, or any robot behind the `PlaceSlab` action"
     )
     speed: float = setting(1.5, "Top speed of a gantry", "m/s", gt=0, le=5)
     acceleration: float = setting(3.0, "Acceleration of a gantry", "m/s²", gt=0, le=30)

@@ -44,7 +44,7 @@ def unpack(content: bytes) -> tuple[dict[str, Any], Sections]:
         if header.pop("format") != FORMAT:
             raise ValueError("another format")
         if (version := header.pop("version")) > VERSION:
-            raise ModelError(f"model format {version} is newer than {VERSION}; update marble-line")
+            raise ModelError(f"model format {version} is newer than {VERSION}; upgrade marble-line")
         sections: Sections = {}
         for member in archive.namelist():
             if member != _HEADER:

@@ -1,7 +1,7 @@
 """A recipe names the colour space, feature families, reduction and classifier of a grader."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import field_validator
@@ -13,6 +13,9 @@ from marble_line.common.schema import Schema, setting, suggest
 from marble_line.grading.preprocessing import check_frame
 from marble_line.vision.features.colour_spaces import SPACES
 from marble_line.vision.features.extractor import FAMILIES, FeatureExtractor
+
+if TYPE_CHECKING:
+    from marble_line.vision.features.resnet import Backbone
 
 VERSION = 1
 _SHIPPED = CONFIG / "recipes"
@@ -73,10 +76,11 @@ class Recipe(Schema):
         rgb = check_frame(rgb)
         return self.extractor(rgb.size / 3).features(rgb)
 
-    def extractor(self, typical_pixels: float) -> FeatureExtractor:
-        """Get ready to measure slabs of about this size, fetching the network if one is used."""
-        backbone = None
-        if "deep" in self.families:
+    def extractor(
+        self, typical_pixels: float, backbone: "Backbone | None" = None
+    ) -> FeatureExtractor:
+        """Get ready to measure slabs of this size, fetching the network unless it is given."""
+        if "deep" in self.families and backbone is None:
             from marble_line.grading.pretrained import load_backbone
 
             backbone = load_backbone(self.weights)
@@ -84,13 +88,6 @@ class Recipe(Schema):
         return FeatureExtractor(
             self.families, self.colour_space, (working / typical_pixels) ** 0.5, backbone
         )
-
-    @field_validator("version")
-    @classmethod
-    def _not_newer(cls, version: int) -> int:
-        if version > VERSION:
-            raise ValueError(f"format {version} is newer than {VERSION}; update marble-line")
-        return version
 
     @field_validator("colour_space")
     @classmethod

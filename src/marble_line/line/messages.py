@@ -266,6 +266,7 @@ class LineState:
     pallets: tuple[PalletState, ...]
     finished: int  # slabs put on any pallet since the conveyor node started
     throughput: float  # slabs a second, over the last few
+    simulated: tuple[str, ...] = ()  # the devices that are not real
 
 
 @dataclass(frozen=True)

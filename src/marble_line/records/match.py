@@ -13,8 +13,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from marble_line.common.errors import MarbleLineError
-from marble_line.common.images import ImageError, decode_image, read_image, reporting_memory_errors
+from marble_line.common.errors import ImageError, MarbleLineError
+from marble_line.common.images import (
+    NO_OPTIONS,
+    ReadOptions,
+    decode_image,
+    read_image,
+    reporting_memory_errors,
+)
 from marble_line.records import pictures, trace
 from marble_line.records.keypoint_index import KeypointIndex, keypoint_index
 from marble_line.vision.findings import Pixels
@@ -176,14 +182,14 @@ def _add(
 
 
 def among_photos(
-    photos: Iterable[Path], wanted: Query, raw_size: tuple[int, int] | None = None
+    photos: Iterable[Path], wanted: Query, read_options: ReadOptions = NO_OPTIONS
 ) -> tuple[Matches, list[ImageError]]:
     """Search these photos. Return the matches, and the errors of those that could not be read."""
     found, unreadable, notices = [], [], [wanted.notice]
     for path in photos:
         try:
             with reporting_memory_errors(path):
-                slab = find_slab(read_image(path, raw_size))
+                slab = find_slab(read_image(path, read_options))
         except ImageError as error:
             unreadable.append(ImageError(str(error)))  # without the traceback and its pixels
         except NoSlab as error:

@@ -43,9 +43,14 @@ def graded_by_people(database: sqlite3.Connection, since: float = 0.0) -> list[s
 
 
 def grades_in_use(database: sqlite3.Connection) -> list[str]:
-    """The grades of the model that graded last, and then others that people have given lately."""
+    """The grades of the model that graded last, and then others that people have used."""
     query = "SELECT scores FROM slabs WHERE scores != '{}' ORDER BY rowid DESC LIMIT 1"
     scores = database.execute(query).fetchone()
-    query = "SELECT detail FROM events WHERE kind = 'review' ORDER BY rowid DESC LIMIT 100"
-    given = sorted(row["detail"] for row in database.execute(query))
+    given = sorted(
+        row["detail"]
+        for kind in ("review", "add_grade")
+        for row in database.execute(
+            "SELECT detail FROM events WHERE kind = ? ORDER BY rowid DESC LIMIT 100", (kind,)
+        )
+    )
     return list(dict.fromkeys([*(json.loads(scores[0]) if scores else ()), *given]))

@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-from marble_line.common.errors import RecordError
+from marble_line.common.errors import RecordError, UsageError
 from marble_line.devices.protocols import Spot
 from marble_line.line.controller.journal import Entry, Event, RestoredState
 from marble_line.line.controller.pallets import Pallet
 from marble_line.line.controller.slab import Slab, Slot, Stage
 from marble_line.line.messages import SlabImage
 from marble_line.line.settings import Format
-from marble_line.records.database import DATABASE, open_for_writing
+from marble_line.records import reviews
+from marble_line.records.database import DATABASE, open_for_writing, reading
 from marble_line.records.integrity import require_intact
 from marble_line.records.picture_writer import PictureWriter, image_path
 from marble_line.records.retention import Retention
@@ -30,16 +31,25 @@ class ProductionRecord:
     """The controller's `Record`, kept in a folder that it locks against other writers."""
 
     def __init__(
-        self, folder: Path, settings: str, sim_seed: int | None = None, picture_budget: float = 0.0
+        self,
+        folder: Path,
+        settings: str,
+        *,
+        simulated: bool = False,
+        seed: int | None = None,
+        picture_budget: float = 0.0,
     ) -> None:
-        """A simulation's seed marks the run as simulated, and makes its IDs repeatable.
+        """A `simulated` run has a device that is not real, and never shares a real run's record.
 
-        `picture_budget` is in bytes.
+        Only a whole simulation has a `seed`, which makes its IDs repeatable. `settings` is JSON,
+        and `picture_budget` is in bytes.
         """
         require_intact(folder / DATABASE)
+        require_same_kind(folder, simulated)
         self._folder = folder
-        self._run = {"settings": settings, "simulated": sim_seed is not None}
-        self._chance = random.Random(sim_seed)
+        self._run = {"settings": settings, "simulated": simulated}
+        self._starts_with_empty_bays = seed is not None
+        self._chance = random.Random(seed)
         self._prefix = ""
         self._lock = FileLock(folder / "writer.lock", timeout=0, thread_local=False)
         try:
@@ -107,6 +117,11 @@ class ProductionRecord:
     def knows(self, slab_id: str) -> bool:
         return bool(self._one("SELECT 1 FROM slabs WHERE id = ?", slab_id))
 
+    def known_grades(self, slab_id: str) -> list[str]:
+        row = self._one("SELECT scores FROM slabs WHERE id = ?", slab_id)
+        of_its_model = json.loads((row and row["scores"]) or "{}")
+        return list(dict.fromkeys([*of_its_model, *reviews.grades_in_use(self._database)]))
+
     def close(self) -> None:
         self._retention.close()
         self._pictures.close()
@@ -149,7 +164,7 @@ class ProductionRecord:
         # An operator's choice lapses when the settings name another model.
         model = chosen["subject"] if chosen and chosen["detail"] == configured_model else ""
         checked = self._one("SELECT 1 FROM events WHERE kind = 'bays_empty'")
-        new = not (self._run["simulated"] or checked or self._one("SELECT 1 FROM pallets"))
+        new = not (self._starts_with_empty_bays or checked or self._one("SELECT 1 FROM pallets"))
         return RestoredState(
             slabs, list(pallets.values()), bool(last_run and not last_run[0]), model, new
         )
@@ -161,11 +176,26 @@ class ProductionRecord:
         return RecordError(f"cannot write the production record in {self._folder}: {error}")
 
 
+def require_same_kind(folder: Path, simulated: bool) -> None:
+    """Raise `UsageError` if a run would mix simulated and real production in this record."""
+    if not (folder / DATABASE).exists():
+        return
+    with reading(folder) as database:
+        (all_simulated,) = database.execute("SELECT min(simulated) FROM runs").fetchone()
+    if simulated and all_simulated == 0:
+        raise UsageError(f"{folder} is a real production record; give the simulation another")
+    if not simulated and all_simulated:
+        raise UsageError(f"{folder} is the record of a simulation; name another in line.record")
+
+
 def end_simulation(folder: Path, now: float) -> None:
     """Close the pallets and slabs that an earlier simulation left, since a new world
     starts empty.
     """
-    with closing(ProductionRecord(folder, "", sim_seed=0)) as record, record._database as database:
+    with (
+        closing(ProductionRecord(folder, "", simulated=True)) as record,
+        record._database as database,
+    ):
         database.execute("UPDATE runs SET shut_down = 1")
         database.execute("UPDATE pallets SET closed = ? WHERE closed IS NULL", (now,))
         database.execute(

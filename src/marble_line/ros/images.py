@@ -14,9 +14,9 @@ _BY_CHANNELS = {1: "mono", 3: "rgb", 4: "rgba"}
 _BRIDGE = CvBridge()
 
 
-def to_rgb(message: Any, bits: int = 16) -> Pixels:
-    """The pixels of an `Image`. `bits` is how many of a 16-bit word's the camera fills."""
-    return pixel_formats.to_rgb(message, bits, _bridged)
+def to_rgb(message: Any, bits: int = 0) -> Pixels:
+    """The pixels of an `Image` or a `CompressedImage`. `bits` is as in the camera's settings."""
+    return pixel_formats.to_rgb(message, bits, "devices.camera.bits", _bridged)
 
 
 def _bridged(rows: np.ndarray, channels: int, depth: int) -> np.ndarray:

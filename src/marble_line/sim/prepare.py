@@ -10,8 +10,14 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from marble_line.bringup.settings import SHIPPED, Settings
-from marble_line.common.errors import UsageError
-from marble_line.common.images import ImageError, find_images, write_image
+from marble_line.common.errors import ImageError, UsageError
+from marble_line.common.images import (
+    NO_OPTIONS,
+    ReadOptions,
+    find_images,
+    note_on_other_formats,
+    write_image,
+)
 from marble_line.grading.data.dataset import Sample, load_dataset
 from marble_line.line.stations.classifier import require_calibration
 from marble_line.records.database import DATABASE, reading
@@ -41,7 +47,7 @@ class SimOptions:
     out: Path
     config: Path = SHIPPED
     images: Path | None = None
-    raw_size: tuple[int, int] | None = None
+    read_options: ReadOptions = NO_OPTIONS
     model: Path | None = None
     scenario: Scenario = field(default_factory=Scenario)
     slabs: int | None = None
@@ -69,7 +75,7 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
 
     photos: tuple[FedPhoto, ...] = ()
     if scenario.stone != "plain":
-        samples = _samples(options.images, options.raw_size) if options.images else []
+        samples = _samples(options.images, options.read_options, say) if options.images else []
         random.Random(options.seed).shuffle(samples)
         path = options.model or Path(settings.classifier.model or out / MODEL)
         model = (
@@ -106,12 +112,14 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
     return settings, plan
 
 
-def _samples(images: Path, raw_size: tuple[int, int] | None) -> list[Sample]:
+def _samples(images: Path, read_options: ReadOptions, say: Callable[[str], None]) -> list[Sample]:
     """Photos that are not sorted into subfolders are fed without a grade."""
     found = find_images(images) if images.is_dir() else []
     if found and all(path.parent == images for path in found):
-        return [Sample(path, path.name, "", raw_size=raw_size) for path in found]
-    return load_dataset(images, raw_size)
+        if note := note_on_other_formats(images):
+            say(note)
+        return [Sample(path, path.name, "", read_options=read_options) for path in found]
+    return load_dataset(images, read_options, say)
 
 
 def _simulated(settings: Settings, options: SimOptions, out: Path) -> dict[str, Any]:
@@ -147,10 +155,8 @@ def _continue_record(folder: Path) -> tuple[int, float]:
     if not (folder / DATABASE).exists():
         return 0, now
     with reading(folder) as database:
-        query = "SELECT min(simulated), max(last_seen), (SELECT max(rowid) FROM slabs) FROM runs"
-        simulated, last_seen, slabs = database.execute(query).fetchone()
-    if simulated == 0:
-        raise UsageError(f"{folder} is a real production record; give the simulation another --out")
+        query = "SELECT max(last_seen), (SELECT max(rowid) FROM slabs) FROM runs"
+        last_seen, slabs = database.execute(query).fetchone()
     now = max(now, last_seen or 0.0)
     end_simulation(folder, now)
     return slabs or 0, now

@@ -47,11 +47,15 @@ class SimStationRunner(StationRunner):
         super().__init__(name, settings, open_device, now, clock_offset)
 
     def record(self) -> Record:
-        if not self._plan.lockstep:  # some devices are real, and so is the record
+        if not self._plan.lockstep:  # some devices are real, and so is the disk
             return super().record()
         folder, settings = Path(self.settings.line.record), self.settings.model_dump_json()
         self._record = SimRecord(
-            folder, settings, self._plan.seed, self.settings.line.picture_budget * 1e9
+            folder,
+            settings,
+            simulated=True,
+            seed=self._plan.seed,
+            picture_budget=self.settings.line.picture_budget * 1e9,
         )
         return self._record
 

@@ -1,11 +1,11 @@
 """Messages to and from their bytes (CDR), with the definitions in `msg/` and no ROS."""
 
 import array
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from marble_line.common.files import CONFIG
@@ -65,6 +65,36 @@ def encode(value: Any) -> memoryview:
     return typestore().serialize_cdr(_CONVERTER.to_message(value), type_name(type(value)))
 
 
-def decode(kind: type[T], data: bytes) -> T:
-    """Deserialise the bytes of a ROS message as our dataclass `kind`."""
-    return _CONVERTER.from_message(kind, typestore().deserialize_cdr(data, type_name(kind)))
+def decode(kind: type[T], data: bytes, recorded_definition: str = "") -> T:
+    """Deserialise the bytes of a ROS message as our dataclass `kind`.
+
+    A message from an older version is read by the definition that it was recorded with. Fields
+    that it lacks get their defaults.
+    """
+    name = type_name(kind)
+    store = _recorded_types(name, recorded_definition)
+    return _CONVERTER.from_message(kind, store.deserialize_cdr(data, name))
+
+
+@lru_cache(maxsize=32)
+def can_read(kind: type, recorded_definition: str) -> bool:
+    """Whether messages of this definition have no field that ours lack, so that none is lost."""
+    try:
+        recorded = _recorded_types(type_name(kind), recorded_definition).fielddefs
+    except TypesysError:
+        return False
+    ours = typestore().fielddefs
+    return all(
+        name in ours and all(field in ours[name][1] for field in fields)
+        for name, (_, fields) in recorded.items()
+    )
+
+
+@lru_cache(maxsize=32)
+def _recorded_types(name: str, text: str) -> Typestore:
+    """The types in a recorded definition, or ours if a bag holds none."""
+    if not text:
+        return typestore()
+    store = get_typestore(Stores.EMPTY)
+    store.register(get_types_from_msg(text, name))
+    return store

@@ -81,6 +81,7 @@ class Converter:
                 if name == "stamp"
                 else read(getattr(message, name))
                 for name, _, read in self._casts_of(kind)
+                if name == "stamp" or hasattr(message, name)
             }
         )
 

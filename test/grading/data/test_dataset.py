@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from marble_line.common.errors import UsageError
-from marble_line.common.images import write_image
+from marble_line.common.images import ReadOptions, write_image
 from marble_line.grading.data.dataset import load_dataset
 from marble_line.grading.data.label_table import TableError
 
@@ -56,7 +56,7 @@ def test_a_slip_in_typing_makes_no_new_grade(table, spelling):
 
 def test_the_wrong_path_is_a_usage_error(tmp_path):
     touch(tmp_path, "loose.jpg", "old.xls")
-    for name, cause in ("", "subfolder"), ("nowhere", "no such"), ("old.xls", "CSV or xlsx"):
+    for name, cause in ("", "subfolder"), ("nowhere", "no such"), ("old.xls", "CSV, xlsx"):
         with pytest.raises(UsageError, match=cause):
             load_dataset(tmp_path / name)
 
@@ -65,7 +65,7 @@ def test_samples_read_mixed_sizes_and_raw(tmp_path):
     wide = np.arange(72, dtype=np.uint8).reshape(4, 6, 3)
     write_image(tmp_path / "A/tall.png", np.rot90(wide))
     (tmp_path / "A/wide.raw").write_bytes(wide.tobytes())
-    first, second = load_dataset(tmp_path, raw_size=(6, 4))
+    first, second = load_dataset(tmp_path, ReadOptions((6, 4)))
     np.testing.assert_array_equal(first.read(), np.rot90(wide))
     np.testing.assert_array_equal(second.read(), wide)
 

@@ -111,7 +111,9 @@ def test_every_slab_is_tested_once_a_repeat_and_no_group_is_split(tones, folds, 
     protocol = EvaluationProtocol.choose(samples, folds, leave_one_out, repeats=2)
     evaluation = protocol.evaluate(samples, Recipe.load("sdh"))
     assert np.bincount(evaluation.tested).tolist() == [2] * len(samples)
-    for train_rows, test_rows in protocol.folds(evaluation.measured):
+    for train_rows, test_rows in protocol.folds(
+        evaluation.measured, near_duplicates.group_slabs(evaluation.measured).groups
+    ):
         assert not set(train_rows // 2) & set(test_rows // 2)
 
 

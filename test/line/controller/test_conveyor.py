@@ -185,7 +185,10 @@ def test_a_review_is_attributed_and_leaves_the_machine_grade(running, tmp_path):
     ((slab, grade),) = query(tmp_path, "SELECT id, grade FROM slabs LIMIT 1")
     assert not ask("review", slab, "other").success
     assert not ask("review", "NO-SUCH", "other", "night shift").success
-    assert ask("review", slab, "other", "night shift").success
+    assert "did you mean 'extra'" in ask("review", slab, "extrax", "night shift").message
+    assert not ask("review", slab, "other", "night shift").success
+    assert ask("add_grade", "", "other", "night shift").success
+    assert ask("review", slab, "OTHER", "night shift").success
     reviews = query(tmp_path, "SELECT subject, detail, operator FROM events WHERE kind = 'review'")
     assert reviews == [(slab, "other", "night shift")]
     assert query(tmp_path, "SELECT grade FROM slabs LIMIT 1") == [(grade,)]
@@ -357,3 +360,11 @@ def test_a_new_record_asks_whether_the_bays_are_empty(tmp_path):
     assert not ask("bays_empty", "", "no").success
     assert ask("bays_empty", "", "yes").success
     reaches(line, State.IDLE)
+
+
+def test_a_belt_that_runs_on_after_a_stop_raises_an_alarm(running, monkeypatch):
+    ask, world = take_over(running), running.shift.world
+    monkeypatch.setattr("marble_line.sim.world.world.RAMP", 0.02)
+    world.settings = world.settings.changed({"belt": {"braking": 0.02}})
+    assert ask("stop").success
+    step_until(running, lambda: any("runs on" in each.text for each in running.shift.line.alarms))

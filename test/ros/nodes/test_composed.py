@@ -8,7 +8,7 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-from support.graphs import needs_ros
+from support.graphs import ALL_SIMULATED, needs_ros
 from support.shifts import query
 from support.topics import inlet
 
@@ -92,12 +92,15 @@ def test_run_waits_for_an_operator_and_refuses_a_bad_model(
 
     config = tmp_path / "line.yaml"
     config.write_text(
-        f"line: {{record: record, silence: 20}}\nclassifier: {{model: {synthetic_model}}}"
+        f"{ALL_SIMULATED}line: {{record: record, silence: 20}}\n"
+        f"classifier: {{model: {synthetic_model}}}"
     )
     states = heard(observer, "line/state", "LineState")
     with started("run", "--config", config) as run:
         observer.until(lambda: states and [each.code for each in states[-1].alarms] == [403])
-        assert "operate bays_empty --value yes" in marble_line("status").stdout
+        status = marble_line("status").stdout
+        assert "operate bays_empty --value yes" in status
+        assert "not real production: sensors, drive" in status
         assert marble_line("operate", "bays_empty").returncode == 0
         observer.until(lambda: not states[-1].alarms)
         assert states[-1].state == states[-1].STOPPED
@@ -118,6 +121,9 @@ def test_run_waits_for_an_operator_and_refuses_a_bad_model(
         assert "Alarm 206" in marble_line("status").stdout
         run.send_signal(signal.SIGINT)
         assert run.wait() == 0
+    assert not (tmp_path / "record").exists()
+    report = marble_line("report", "--record", tmp_path / "record-simulated")
+    assert "includes simulated production" in report.stdout
 
 
 @pytest.mark.parametrize(

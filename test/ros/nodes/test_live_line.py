@@ -82,6 +82,6 @@ def test_run_refuses_a_model_of_another_calibration(tmp_path, synthetic_model):
     model = Model.load(synthetic_model)
     card = model.card.model_copy(update={"calibration": "0123abcd"})
     replace(model, card=card).save(tmp_path / "other.marble")
-    Settings().changed({"classifier": {"model": "other.marble"}}).save(tmp_path / "line.yaml")
+    Settings.load().changed({"classifier": {"model": "other.marble"}}).save(tmp_path / "line.yaml")
     with pytest.raises(UsageError, match="taught under camera calibration 0123abcd"):
         prepare_line(tmp_path / "line.yaml", None, False, tmp_path, print)

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import cv2
 import numpy as np
 import pytest
@@ -207,3 +209,15 @@ def test_the_shared_frames(real_data):
     for found in (bowed, table):
         assert (found.found, found.chips, found.cracks) == ("whole", (), ())
     assert (table.size.length, table.size.width) == pytest.approx((0.546, 0.312), abs=0.0015)
+
+
+def test_cropped_marble_with_black_holes_is_still_all_stone(real_data):
+    rng, whole = np.random.default_rng(0), []
+    for path in find_images(real_data / "ddom")[::22]:
+        rgb = read_image(path).copy()
+        for _ in range(3):
+            centre = (rng.uniform(0.15, 0.85, 2) * rgb.shape[1::-1]).astype(int).tolist()
+            cv2.circle(rgb, centre, min(rgb.shape[:2]) // 30, (8, 8, 8), -1)
+        with suppress(NoSlab):
+            whole.append(cut_out(rgb).shape == rgb.shape)
+    assert sum(whole) >= 18  # of 21

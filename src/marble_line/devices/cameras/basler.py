@@ -1,13 +1,18 @@
 """A Basler camera through pylon, exposed by a software trigger."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 
 from pypylon import genicam, pylon
 
 from marble_line.devices.protocols import DeviceError, Frame
 from marble_line.devices.settings import CameraSettings
+
+#: Stock ROS 2 does not install our extras, so their lower bound is checked here too.
+OLDEST_PYPYLON = (26, 9)
 
 
 class BaslerCamera:
@@ -63,6 +68,10 @@ class BaslerCamera:
             ) from error
 
     def _open(self) -> None:
+        if tuple(map(int, re.findall(r"\d+", version("pypylon"))[:2])) < OLDEST_PYPYLON:
+            raise DeviceError(
+                f"pypylon {version('pypylon')} can crash; run: pip install -U pypylon"
+            )
         factory, camera, wanted = (
             pylon.TlFactory.GetInstance(),
             self._camera,

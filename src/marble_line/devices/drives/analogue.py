@@ -5,6 +5,7 @@ from marble_line.devices.modbus_drive import ModbusDrive
 from marble_line.devices.protocols import DeviceError
 
 SAFE_VALUE, POWER_ON_VALUE, WATCHDOG_TIME = 96, 192, 488  # holding registers
+CHANNELS = 32  # each block of registers has room for so many outputs
 WATCHDOG_ON, WATCHDOG_EXPIRED = 260, 269  # coils
 
 
@@ -14,10 +15,12 @@ class AnalogueDrive(ModbusDrive):
     def check_parameters(self) -> None:
         timeout = self.bus.register(WATCHDOG_TIME) / 10 if self.bus.coil(WATCHDOG_ON) else 0
         self.require_link_timeout(timeout, "its host watchdog (coil 00261, register 40489)")
-        if self.bus.register(SAFE_VALUE) or self.bus.register(POWER_ON_VALUE):
+        channel = self.settings.output_register % CHANNELS
+        safe, power_on = SAFE_VALUE + channel, POWER_ON_VALUE + channel
+        if self.bus.register(safe) or self.bus.register(power_on):
             raise DeviceError(
-                f"{self.bus.name} would run the belt by itself; set its safe value (40097) and "
-                "its power-on value (40193) to 0"
+                f"{self.bus.name} would run the belt by itself; set its safe value "
+                f"({40001 + safe}) and its power-on value ({40001 + power_on}) to 0"
             )
 
     def command(self, share: float) -> None:

@@ -18,6 +18,8 @@ PRINT_TIME = 3.0
 INCH = 0.0254
 QUIET_ZONE = 10  # modules on each side of a barcode
 WIDEST_MODULE = 0.0005
+#: A printer keeps these from earlier labels: units, mirroring, reversal and shifting.
+_USUAL_MODES = "^MUd^PMN^LRN^LS0"
 _FONT = f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans-Bold.ttf"
 
 # Inside Code 128, `>` starts an invocation code, and ZPL's own prefixes need one too.
@@ -75,7 +77,9 @@ def label_format(label: Label, settings: PrinterSettings) -> bytes:
         write = _typeset if line.isascii() else _drawn
         text = write(line, width - 2 * margin, pitch)
         fields.append(f"^FO{margin},{height // 2 + number * pitch}{text}^FS")
-    return "\n".join([f"^XA^CI28^PW{width}^LL{height}^LH0,0", *fields, "^XZ\n"]).encode()
+    return "\n".join(
+        [f"^XA^CI28{_USUAL_MODES}^PW{width}^LL{height}^LH0,0", *fields, "^XZ\n"]
+    ).encode()
 
 
 def _code_128(text: str) -> tuple[str, int]:
@@ -112,9 +116,12 @@ class ZplPrinter:
         self._settings = settings
         self._link = TextLink("printer", settings, 9100)
         self._printing_until = 0.0
+        self._identified = False
 
     def check(self) -> None:
         self._require_ready(may_be_printing=time.monotonic() < self._printing_until)
+        if not self._identified:
+            self._require_resolution()
 
     def apply(self, label: Label) -> None:
         zpl = label_format(label, self._settings)
@@ -137,11 +144,26 @@ class ZplPrinter:
         if status.holds_label and not may_be_printing:
             raise DeviceError(f"{self._link.name} still holds an earlier label; take it off")
 
+    def _require_resolution(self) -> None:
+        """Compare `dpi` with the answer to `~HI`, which not every printer that speaks ZPL gives."""
+        self._link.ask(b"~HI")
+        answer = next(self._link.receive(self._link.timeout), "")
+        if fields := re.match(r"\x02[^,]*,[^,]*,(\d{1,2})[^\d]", answer):
+            dpi = {6: 152, 8: 203, 12: 300, 24: 600}.get(
+                int(fields[1]), round(25.4 * int(fields[1]))
+            )
+            if not 0.95 < dpi / self._settings.dpi < 1.05:
+                raise DeviceError(f"{self._link.name} prints at {dpi} dpi; set printer.dpi to that")
+        self._identified = True
+
     def _status(self) -> HostStatus:
         self._link.ask(b"~HS")
         strings = list(islice(self._link.receive(self._link.timeout), 3))
         if not strings:  # which is how Zebra's printers report these faults
-            raise self._link.silence("check its labels and ribbon, and that its head is closed")
+            raise self._link.silence(
+                "it may be out of labels or ribbon, its head may be open or too hot, "
+                "or its rewinder may be full"
+            )
         if status := parse_status("".join(strings)):
             return status
         self.close()

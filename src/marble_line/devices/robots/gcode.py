@@ -4,6 +4,9 @@ Every move is a jog. A `G1` can be abandoned only by a reset, and one beyond the
 causes a reset; either switches the flood output off and drops the slab. A jog is cancelled or
 refused with the outputs left alone. `ok` means only that a move is queued, so the next step waits
 for a report of `Idle` at the target.
+
+Nothing in a report is trusted until the firmware's settings have been checked, and nothing moves
+until the gantry is known to be homed.
 """
 
 import math
@@ -12,27 +15,29 @@ import time
 from dataclasses import dataclass, replace
 
 from marble_line.devices.gantry import NEAR, Gantry, GantryState
+from marble_line.devices.grbl_settings import unsafe_settings
 from marble_line.devices.protocols import DeviceError
 from marble_line.devices.settings import RobotSettings
 from marble_line.devices.text_link import TextLink
 
 REPORT_EVERY = 0.2  # GRBL asks for no more than five a second
 HOMING_TIME = 120.0
-CANCEL_JOG = b"\x85"
+#: Commands that act at once. Only grblHAL has the full report, which says whether it is homed.
+CANCEL_JOG, SOFT_RESET, FULL_REPORT = b"\x85", b"\x18", b"\x87"
+LONGEST_ANSWER = 2.0  # s for an answer of many lines, such as all of the settings
 
 #: GRBL's units in each of ours: millimetres, and degrees.
 _SCALES = (1000.0, 1000.0, 1000.0, 180 / math.pi)
 _NUMBER = r"-?\d{1,9}\.\d{1,6}"
 _REPORT = re.compile(
-    rf"<([A-Za-z]+)(?::\d+)?\|MPos:({_NUMBER}(?:,{_NUMBER}){{2,}})((?:\|\w+(?::[^|<>]*)?)*)>",
+    rf"<([A-Za-z]+)(?::\d+)?\|MPos:({_NUMBER}(?:,{_NUMBER}){{2,}})((?:\|\$?\w+(?::[^|<>]*)?)*)>",
     re.ASCII,
 )
-_REQUIRED = {
-    "$13=0": "report in millimetres",
-    "$22=1": "find its zero by homing",
-    "$20=1": "refuse moves beyond its travel",
+_ERRORS = {
+    "error:15": "the target is beyond its travel; check robot.origin and pallets.bays",
+    "error:50": "its emergency stop is pressed",
+    "error:79": "its emergency stop is pressed, or a motor has a fault",
 }
-_ERRORS = {"error:15": "the target is beyond its travel; check robot.origin and pallets.bays"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Report:
     mode: str
     axes: tuple[float, ...]
     probe: bool
+    homed: bool = False  # only grblHAL says so, in its full report
 
 
 def parse_report(line: str) -> Report | None:
@@ -52,7 +58,7 @@ def parse_report(line: str) -> Report | None:
         return None
     mode, position, fields = report.groups()
     axes = (float(axis) / scale for axis, scale in zip(position.split(","), _SCALES, strict=False))
-    return Report(mode, tuple(axes), bool(re.search(r"\|Pn:[A-Z]*P", fields)))
+    return Report(mode, tuple(axes), bool(re.search(r"\|Pn:[A-Z]*P", fields)), "|H:1" in fields)
 
 
 class GcodeGantry(Gantry):
@@ -62,6 +68,8 @@ class GcodeGantry(Gantry):
         super().__init__(settings)
         self._link = TextLink("gantry", settings, 23)
         self._configured = False
+        self._is_grblhal = False
+        self._homed = False
         self._homing_until = 0.0
         self._target: tuple[float, ...] | None = None
         self._latest: GantryState | None = None
@@ -89,41 +97,68 @@ class GcodeGantry(Gantry):
     def vacuum(self, on: bool) -> None:
         self._command("M8" if on else "M9")
 
+    def require_ready_to_move(self) -> None:
+        if not self._homed:
+            raise DeviceError(f"{self._link.name} has not been homed; clear the area and reset")
+
     def reset(self) -> None:
-        report, self._latest = self._report(), None
+        self._configured, self._latest = False, None
+        report = self._report()
         if report.mode != "Alarm":
             super().reset()
         elif report.probe:
             raise DeviceError("take the slab off the gripper before the gantry is homed")
-        else:
+        elif self._is_grblhal:  # after a limit switch or an emergency stop, it takes nothing else
+            self._restart_firmware()
+        if report.mode == "Alarm" or not self._homed:
             self._link.ask(b"$H\n")  # answered only when it has finished
-            self._homing_until, self.failure = time.monotonic() + HOMING_TIME, ""
+            self._homing_until, self._homed = time.monotonic() + HOMING_TIME, False
+            self.failure, self._latest = "", None
 
     def close(self) -> None:
         self._link.close()
 
+    def _restart_firmware(self) -> None:
+        """This switches the vacuum off. An emergency stop that is still pressed prevents it."""
+        self._link.ask(SOFT_RESET)
+        if not any(line.startswith("Grbl") for line in self._link.receive(LONGEST_ANSWER)):
+            raise DeviceError(f"{self._link.name} does not restart: {_ERRORS['error:79']}")
+
+    def _follow_homing(self) -> None:
+        """Raise `DeviceError` until homing is over."""
+        ends = ("ok", "error", "ALARM", "Grbl")
+        verdict = next((line for line in self._link.receive(0) if line.startswith(ends)), "")
+        if not verdict and time.monotonic() < self._homing_until:
+            raise DeviceError(f"{self._link.name} is homing; wait for it")
+        self._homing_until, self._homed = 0.0, verdict == "ok"
+        if not self._homed:
+            self.failure = f"homing failed ({_ERRORS.get(verdict, verdict) or 'no answer'})"
+
     def _report(self) -> Report:
-        if time.monotonic() < self._homing_until:
-            if not any(
-                line.startswith(("ok", "error", "ALARM", "Grbl")) for line in self._link.receive(0)
-            ):
-                raise DeviceError(f"{self._link.name} is homing; wait for it")
-            self._homing_until = 0.0
+        if self._homing_until:
+            self._follow_homing()
         self._next_report = time.monotonic() + REPORT_EVERY
-        if report := parse_report(self._exchange(b"?", "<")[-1]):
-            return report
-        raise DeviceError(
-            f"{self._link.name} sent no machine position; set $10=1, and check its baud"
-        )
+        answer = self._exchange(b"?", "<")[-1]
+        if not self._configured and answer.startswith(("<Idle", "<Alarm")):
+            self._check_firmware()
+            answer = self._exchange(FULL_REPORT if self._is_grblhal else b"?", "<")[-1]
+        if (report := parse_report(answer)) is None:
+            raise DeviceError(f"{self._link.name} sent no machine position; check its baud and $10")
+        if report.mode == "Alarm":
+            self._homed = False
+        elif report.homed:
+            self._homed = True
+        return report
 
     def _ready(self, report: Report) -> GantryState:
         name, count = self._link.name, 3 + self.settings.turns
-        if not self._configured and report.mode in ("Idle", "Alarm"):
-            self._require_settings()
         if report.mode == "Alarm":
-            raise DeviceError(f"{name} is in alarm; clear the area and reset the line to home it")
+            cause = f", since {self.failure}" * self.failure.startswith("homing")
+            raise DeviceError(f"{name} is in alarm{cause}; clear the area and reset to home it")
         if report.mode not in ("Idle", "Jog"):
             raise DeviceError(f"{name} is in state {report.mode}; release it at its controller")
+        if not self._configured:
+            raise DeviceError("the gantry is still moving; wait for it to stop")
         if len(report.axes) < count:
             raise DeviceError(f"{name} has no A axis; set robot.turns to false")
         state = GantryState(report.axes[:count], report.probe, report.mode == "Jog")
@@ -133,34 +168,39 @@ class GcodeGantry(Gantry):
                 raise DeviceError(f"{name} stopped short of its target")
         return state
 
-    def _require_settings(self) -> None:
-        found = self._command("$$")
-        for wanted, purpose in _REQUIRED.items():
-            # grblHAL keeps further options in the higher bits.
-            key, value = wanted.split("=")
-            values = (re.fullmatch(rf"\{key}=([0-9]{{1,9}})", line) for line in found)
-            if not any(given and int(given[1]) % 2 == int(value) for given in values):
-                raise DeviceError(f"{self._link.name} must {purpose}; set {wanted}")
+    def _check_firmware(self) -> None:
+        """Find out which firmware it is, and raise `DeviceError` if its settings are unsafe."""
+        self._is_grblhal = self._send_line("$I+")[-1] == "ok"  # GRBL does not know the command
+        if problems := unsafe_settings(self._command("$$"), self._is_grblhal):
+            raise DeviceError(f"{self._link.name} must {'; and '.join(problems)}")
         self._configured = True
 
     def _command(self, line: str) -> list[str]:
-        *lines, verdict = self._exchange(f"{line}\n".encode(), "ok", "error")
+        *lines, verdict = self._send_line(line)
         if verdict != "ok":
-            self._exchange(b"\n", "ok", "error")  # grblHAL repeats an error until an empty line
             raise DeviceError(
                 f"{self._link.name} refused '{line}': {_ERRORS.get(verdict, verdict)}"
             )
         return lines
 
+    def _send_line(self, line: str) -> list[str]:
+        """Send a command, and return the lines of its answer. The last is `ok` or an error."""
+        lines = self._exchange(f"{line}\n".encode(), "ok", "error")
+        if lines[-1] != "ok":
+            self._exchange(b"\n", "ok", "error")  # grblHAL repeats an error until an empty line
+        return lines
+
     def _exchange(self, request: bytes, *answers: str) -> list[str]:
-        """The lines up to the first that starts like one of `answers`."""
+        """Send a request. Return the lines up to the first that starts like one of `answers`."""
         self._link.ask(request)
-        lines = []
-        for line in self._link.receive(self._link.timeout):
+        lines, deadline = [], time.monotonic() + LONGEST_ANSWER
+        while line := next(self._link.receive(self._link.timeout), ""):
             lines.append(line)
             if line.startswith(answers):
                 return lines
-        self._configured = False
+            if time.monotonic() > deadline:
+                break
+        self._configured = self._homed = False  # it may have been switched off
         raise self._link.silence("check its power and baud; after a limit switch, press its reset")
 
 

@@ -1,18 +1,31 @@
 """Graded photos: a folder with a subfolder per grade, or a label table."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import numpy as np
 
 from marble_line.common.errors import UsageError
-from marble_line.common.images import find_images, is_system_file, read_image
+from marble_line.common.images import (
+    NO_OPTIONS,
+    ReadOptions,
+    find_images,
+    is_system_file,
+    note_on_other_formats,
+    passed_over,
+    read_image,
+)
 from marble_line.grading.data.label_table import Label, TableError, read_labels, tidy
 
 _PROBLEMS_SHOWN = 10
+_SPLITS = ("train", "training", "val", "valid", "validation", "test", "testing")
+_MASKS = "ground_truth"  # where MVTec's layout keeps the masks of defects, which are not photos
 
 
 @dataclass(frozen=True)
@@ -23,26 +36,32 @@ class Sample:
     name: str  # with forward slashes, relative to the folder or table
     grade: str
     group: str | None = None
-    raw_size: tuple[int, int] | None = None
+    read_options: ReadOptions = NO_OPTIONS
 
     def read(self) -> np.ndarray:
         """Read the photo, as height x width x 3 `uint8` RGB."""
-        return read_image(self.path, self.raw_size)
+        return read_image(self.path, self.read_options)
 
 
-def load_dataset(data: Path | str, raw_size: tuple[int, int] | None = None) -> list[Sample]:
-    """List the photos, sorted by name, without reading them.
+def load_dataset(
+    data: Path | str,
+    read_options: ReadOptions = NO_OPTIONS,
+    tell: Callable[[str], None] = lambda _: None,
+) -> list[Sample]:
+    """List the graded photos in a folder or a label table, sorted by name, without reading them.
 
-    `raw_size` is the (width, height) of any headerless RAW files among them.
+    `tell` is given a sentence about any photos that were passed over.
     """
     data = Path(data)
     if not data.exists():
         raise UsageError(f"{data}: no such folder or table")
-    samples = _from_folder(data) if data.is_dir() else _from_table(data)
+    samples = _from_folder(data, tell) if data.is_dir() else _from_table(data)
     grades = _usual_spellings(sample.grade for sample in samples)
     groups = _usual_spellings(sample.group or "" for sample in samples)
     return [
-        replace(s, grade=grades[s.grade], group=groups[s.group or ""] or None, raw_size=raw_size)
+        replace(
+            s, grade=grades[s.grade], group=groups[s.group or ""] or None, read_options=read_options
+        )
         for s in sorted(samples, key=lambda sample: sample.name)
     ]
 
@@ -60,19 +79,55 @@ def _usual_spellings(words: Iterable[str]) -> dict[str, str]:
     return {word: usual[_key(word)] for word in counts}
 
 
-def _from_folder(folder: Path) -> list[Sample]:
+def _from_folder(folder: Path, tell: Callable[[str], None]) -> list[Sample]:
+    if note := note_on_other_formats(folder):
+        tell(note)
+    splits = _splits_in(folder)
     samples = [
-        Sample(path, path.relative_to(folder).as_posix(), tidy(grade.name))
-        for grade in folder.iterdir()
-        if grade.is_dir() and not is_system_file(grade.name)
-        for path in find_images(grade)
+        replace(sample, name=sample.path.relative_to(folder).as_posix())
+        for part in splits or [folder]
+        for sample in _graded_in(part)
     ]
     if not samples:
         raise UsageError(
-            f"{folder}: no subfolder holds a photo; "
+            f"{folder}: no subfolder {'of its splits ' * bool(splits)}holds a photo; "
             "put each grade's photos in a subfolder named after it, or give a label table"
         )
+    if splits:
+        tell(f"{folder}: {', '.join(part.name for part in splits)} are read as one set")
+    used = {sample.path for sample in samples}
+    loose = [
+        path
+        for path in find_images(folder)
+        if path not in used and not (splits and path.is_relative_to(folder / _MASKS))
+    ]
+    if note := passed_over(loose, folder, "that no folder gives a grade"):
+        tell(note)
     return samples
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return sorted(
+        each for each in folder.iterdir() if each.is_dir() and not is_system_file(each.name)
+    )
+
+
+def _splits_in(folder: Path) -> list[Path]:
+    """Its `train`, `val` and `test` folders, if it is laid out so. A lone `test` may be a grade."""
+    splits = [each for each in _subfolders(folder) if each.name.casefold() in _SPLITS]
+    has_train = any(each.name.casefold().startswith("train") for each in splits)
+    return splits if has_train or len(splits) > 1 else []
+
+
+def _graded_in(folder: Path) -> list[Sample]:
+    """The photos of a folder that has a subfolder for each grade, or Roboflow's table of them."""
+    if (table := folder / "_classes.csv").is_file():
+        return _from_table(table)
+    grades = _subfolders(folder)
+    for grade in grades:
+        if (grade / _MASKS).is_dir() and _splits_in(grade):
+            raise UsageError(f"{folder}: holds several data sets; name one, such as {grade}")
+    return [Sample(path, "", tidy(grade.name)) for grade in grades for path in find_images(grade)]
 
 
 def _from_table(table: Path) -> list[Sample]:
@@ -80,7 +135,7 @@ def _from_table(table: Path) -> list[Sample]:
     found: dict[Path, tuple[Label, Path]] = {}
     problems = []
     for label in read_labels(table):
-        path = photos.find(label.file)
+        path = photos.find_uploaded(label.file) if label.uploaded else photos.find(label.file)
         first = found.setdefault(path.resolve(), (label, path))[0] if path else None
         if problem := _problem(label, first, table.parent):
             problems.append(f"{table}, {label.row}: {problem}")
@@ -99,6 +154,8 @@ def _problem(label: Label, first: Label | None, folder: Path) -> str | None:
         return f"grade '{label.grade}' has no file"
     if first is None:
         return f"cannot find '{label.file}' from {folder.absolute()}"
+    if label.flaw:
+        return f"'{label.file}' {label.flaw}"
     if not label.grade:
         return f"'{label.file}' has no grade"
     if label.grade.startswith("#") and label.grade.endswith(("!", "?", "N/A")):
@@ -111,6 +168,10 @@ def _problem(label: Label, first: Label | None, folder: Path) -> str | None:
         if _key(here) != _key(there):
             return f"'{label.file}' has {column} '{here}' here, but '{there}' in {first.row}"
     return None
+
+
+def _upload_name(name: str) -> str:
+    return re.sub(r"[^-\w.]", "", _key(name).replace(" ", "_"))
 
 
 class _Photos:
@@ -131,6 +192,31 @@ class _Photos:
             return next(filter(None, (self._follow(windows.parts[at:]) for at in starts)), None)
         except OSError:
             return None
+
+    def find_uploaded(self, address: str) -> Path | None:
+        """Find the photo behind a Label Studio address, whose path is the server's own.
+
+        An upload's name has gained a random prefix, and lost its spaces and most signs.
+        """
+        parts = urlsplit(address)
+        written = parse_qs(parts.query).get("d", [unquote(parts.path)])[0]
+        if found := self.find(f"/{written.lstrip('/')}"):
+            return found
+        name = PureWindowsPath(written).name
+        if "/upload/" in written:
+            name = re.sub(r"^[0-9a-f]{8}-", "", name)
+        matches = self._by_upload_name.get(_upload_name(name), [])
+        if len(matches) > 1:
+            listed = " and ".join(self.name(path) for path in matches[:2])
+            raise TableError(f"'{address}' could be either of {listed}; rename or move one")
+        return matches[0] if matches else None
+
+    @cached_property
+    def _by_upload_name(self) -> dict[str, list[Path]]:
+        photos: dict[str, list[Path]] = {}
+        for path in find_images(self._folder):
+            photos.setdefault(_upload_name(path.name), []).append(path)
+        return photos
 
     def name(self, path: Path) -> str:
         folder, path = self._folder.absolute(), path.absolute()

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from marble_line.common.errors import UsageError
-from marble_line.common.images import ImageError, encode_image, reporting_memory_errors
+from marble_line.common.errors import ImageError, UsageError
+from marble_line.common.images import encode_image, reporting_memory_errors
 from marble_line.common.parallel import Progress, no_progress, parallel_map
 from marble_line.common.schema import suggest
 from marble_line.grading.data.augmentation import feature_shifts, slabs_to_augment
@@ -17,6 +18,9 @@ from marble_line.grading.preprocessing import BadImage, pixel_digest, prepare
 from marble_line.grading.recipe import Recipe
 from marble_line.vision.features.extractor import FeatureExtractor
 from marble_line.vision.resizing import resize
+
+if TYPE_CHECKING:
+    from marble_line.vision.features.resnet import Backbone
 
 _THUMBNAIL_SIDE = 224
 _SIZE_PROBES = 9
@@ -56,14 +60,16 @@ def measure(
     recipe: Recipe,
     progress: Progress = no_progress,
     order: Sequence[str] = (),
+    backbone: "Backbone | None" = None,
 ) -> FeatureSet:
     """Measure each photo with a recipe.
 
-    `order` lists the grades from best to worst; without it they are sorted by name.
+    `order` lists the grades from best to worst; without it they are sorted by name. A `backbone`
+    from an earlier model saves fetching the recipe's network.
     """
     grades = _ordered({sample.grade for sample in samples}, order)
     check_counts(grades, samples, [])
-    extractor = recipe.extractor(_typical_pixels(samples))
+    extractor = recipe.extractor(_typical_pixels(samples), backbone)
     augmented = (
         {samples[i] for i in slabs_to_augment(len(samples))}
         if recipe.classifier == "kernel"

@@ -1,18 +1,23 @@
-"""Label tables as spreadsheets save them: CSV or xlsx, with a file, a grade and perhaps a group."""
+"""Reads label tables: CSV or xlsx from a spreadsheet, and the exports of labelling tools.
+
+A table has a file, a grade and perhaps a group in each row. In a one-hot table, such as
+Roboflow's `_classes.csv`, each grade has a column of zeros and ones instead.
+"""
 
 import csv
 import io
+import json
 import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
 
 from marble_line.common.errors import MarbleLineError, UsageError
+from marble_line.grading.data import label_studio
 
 MAX_BYTES = 50_000_000
 MAX_TITLE_ROWS = 100
@@ -23,6 +28,9 @@ _HEADINGS = {
     "grade": ("grade", "class", "label", "quality"),
     "group": ("group",),
 }
+
+
+_MARKED = ("1", "1.0")
 
 
 class TableError(MarbleLineError):
@@ -36,16 +44,21 @@ class Label:
     row: str  # where a person finds it: "row 7", or "sheet May, row 7"
     file: str
     grade: str
-    group: str
+    group: str = ""
+    uploaded: bool = False  # `file` is an address on a Label Studio server
+    flaw: str = ""  # why the row gives no one grade
 
 
 def read_labels(path: Path) -> list[Label]:
     """Every row under the headings that names a file or a grade."""
     suffix = path.suffix.lower()
-    if suffix not in (".csv", ".tsv", ".txt", ".xlsx", ".xlsm"):
-        raise UsageError(f"{path}: give a folder, or a table saved as CSV or xlsx")
+    if suffix not in (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".json"):
+        raise UsageError(
+            f"{path}: give a folder, or a table saved as CSV, xlsx or Label Studio's JSON"
+        )
     _check_size(path, path.stat().st_size)
-    labels = _read_workbook(path) if suffix.startswith(".xls") else _read_csv(path)
+    read = {".xlsx": _read_workbook, ".xlsm": _read_workbook, ".json": _read_json}
+    labels = read.get(suffix, _read_csv)(path)
     if not labels:
         raise TableError(f"{path}: found no rows under the headings 'file' and 'grade'")
     return labels
@@ -110,30 +123,111 @@ def _cell_text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
+def _read_json(path: Path) -> list[Label]:
+    try:
+        tasks = json.loads(path.read_bytes())
+        return [
+            _chosen(f"task {number}", address, choices)
+            for number, task in enumerate(tasks, 1)
+            for address, choices in label_studio.annotations_of(task)
+        ]
+    except (ValueError, RecursionError) as error:
+        raise TableError(f"{path}: not valid JSON: {error}") from error
+    except (AttributeError, LookupError, TypeError) as error:
+        raise TableError(f"{path}: not a Label Studio export of images with choices") from error
+
+
+def _chosen(
+    where: str, file: str, grades: Sequence[str], group: str = "", uploaded: bool = True
+) -> Label:
+    """The label of a row in which any number of grades can be marked."""
+    flaw = f"has several grades: {', '.join(grades)}" * (len(grades) > 1)
+    return Label(where, file, tidy(grades[0]) if grades else "", group, uploaded, flaw)
+
+
 def _labels(path: Path, rows: Iterable[Sequence[str]], sheet: str = "") -> Iterator[Label]:
-    numbered = ((f"{sheet}row {number}", row) for number, row in enumerate(rows, start=1))
-    for where, headings in islice(numbered, MAX_TITLE_ROWS + 1):
-        if columns := _columns(headings, f"{path}, {where}"):
-            break
-    else:
+    numbered = [(f"{sheet}row {number}", row) for number, row in enumerate(rows, start=1)]
+    for at, (where, headings) in enumerate(numbered[: MAX_TITLE_ROWS + 1]):
+        columns = _columns(headings, f"{path}, {where}")
+        if "file" not in columns:
+            continue
+        body = [
+            (place, dict(enumerate(map(str.strip, row))))
+            for place, row in numbered[at + 1 :]
+            if list(map(_heading, row[columns["file"] :][:1]))
+            != [_heading(headings[columns["file"]])]
+        ]
+        if "annotationid" in map(_heading, headings):
+            yield from _label_studio_rows(f"{path}, {where}", headings, columns, body)
+        elif "grade" in columns:
+            for place, cells in body:
+                file, grade, group = (cells.get(columns.get(name, -1), "") for name in _HEADINGS)
+                if file or grade:
+                    yield Label(place, file, tidy(grade), tidy(group))
+        elif labels := _one_hot_rows(headings, columns, body):
+            yield from labels
+        else:
+            continue
         return
-    for where, row in numbered:
-        cells = {name: row[at].strip() for name, at in columns.items() if at < len(row)}
-        file, grade, group = (cells.get(name, "") for name in _HEADINGS)
-        if (file or grade) and _heading(file) != _heading(headings[columns["file"]]):
-            yield Label(where, file, tidy(grade), tidy(group))
+
+
+#: Rows under the headings: where each is, and its cells by their column.
+_Body = list[tuple[str, dict[int, str]]]
+
+
+def _label_studio_rows(
+    where: str, headings: Sequence[str], columns: dict[str, int], body: _Body
+) -> Iterator[Label]:
+    """The grade's column has whatever name the project gave it. Unlabelled tasks are left out."""
+    own = [
+        at
+        for at, heading in enumerate(headings)
+        if heading.strip() and heading.strip() not in label_studio.BOOKKEEPING
+        if at not in columns.values()
+    ]
+    named = [at for at in own if _heading(headings[at]) == "choice"]
+    candidates = [columns["grade"]] if "grade" in columns else named or own
+    if len(candidates) != 1:
+        raise TableError(f"{where}: cannot tell which column holds the grades; head it 'grade'")
+    for place, cells in body:
+        if choices := label_studio.choices_in(cells.get(candidates[0], "")):
+            group = tidy(cells.get(columns.get("group", -1), ""))
+            yield _chosen(place, cells.get(columns["file"], ""), choices, group)
+
+
+def _one_hot_rows(headings: Sequence[str], columns: dict[str, int], body: _Body) -> list[Label]:
+    """The labels, if two or more columns hold nothing but zeros and ones, and no other does."""
+    grades = {
+        at: name for at, name in enumerate(headings) if name.strip() and at not in columns.values()
+    }
+    rows = [(place, cells) for place, cells in body if any(cells.values())]
+    marks = {cells.get(at, "") for _, cells in rows for at in grades}
+    if len(grades) < 2 or not marks <= {"", "0", "0.0", *_MARKED}:
+        return []
+    return [
+        _chosen(
+            place,
+            cells.get(columns["file"], ""),
+            [
+                name.strip()
+                for at, name in grades.items()
+                if cells.get(at) in _MARKED and _heading(name) != "unlabeled"
+            ],
+            tidy(cells.get(columns.get("group", -1), "")),
+            uploaded=False,
+        )
+        for place, cells in rows
+    ]
 
 
 def _columns(row: Sequence[str], where: str) -> dict[str, int]:
-    """The position of each column, if `row` holds the headings."""
+    """The position of each of our columns that `row` has a heading for."""
     words = [_heading(cell) for cell in row]
     columns = {}
     for name, choices in _HEADINGS.items():
         if word := next((choice for choice in choices if choice in words), None):
             columns[name] = words.index(word)
-    if not {"file", "grade"} <= columns.keys():
-        return {}
-    for at in columns.values():
+    for at in columns.values() if {"file", "grade"} <= columns.keys() else ():
         if words.count(words[at]) > 1:
             raise TableError(f"{where}: two columns are headed '{tidy(row[at])}'; rename one")
     return columns

@@ -1,8 +1,10 @@
 """How `evaluate` holds slabs out: k folds, one at a time, or folds from a file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from marble_line.common.errors import UsageError
 from marble_line.common.parallel import Progress, no_progress
@@ -51,18 +53,20 @@ class EvaluationProtocol:
 
     def run(self, measured: FeatureSet, progress: Progress = no_progress) -> Evaluation:
         """Cross-validate on photos that are measured already."""
-        repeats = [self.folds(measured, seed) for seed in range(self.repeats)]
-        slabs = measured.slabs
-        groups = near_duplicates.duplicate_groups(
-            slabs, near_duplicates.pairwise_similarity(slabs), measured.truth
-        )
-        return cross_validate(measured, repeats, groups, progress)
+        grouping = near_duplicates.group_slabs(measured, progress)
+        repeats = [self.folds(measured, grouping.groups, seed) for seed in range(self.repeats)]
+        evaluation = cross_validate(measured, repeats, grouping.groups, progress)
+        return replace(evaluation, copies_across_folds=grouping.copies_across(repeats[0]))
 
-    def folds(self, measured: FeatureSet, seed: int = 0) -> list[splitters.Fold]:
-        """The folds of one repeat, as indices into `measured.slabs`."""
+    def folds(
+        self, measured: FeatureSet, groups: np.ndarray, seed: int = 0
+    ) -> list[splitters.Fold]:
+        """The folds of one repeat, as indices into `measured.slabs`.
+
+        Only given ones split a group.
+        """
         if self.given:
             return fold_file.given_folds(self.given, [slab.sample.name for slab in measured.slabs])
-        groups = near_duplicates.stated_groups(measured.slabs)
         if self.fold_count:
             return splitters.k_fold(measured.truth, groups, self.fold_count, seed)
         return splitters.leave_one_out(groups)

@@ -20,6 +20,7 @@ class Evaluation:
     measured: FeatureSet
     tested: np.ndarray  # indices into `measured.slabs`
     probabilities: np.ndarray
+    copies_across_folds: int = 0  # tested photos of which a copy was learnt in the same fold
 
     @property
     def truth(self) -> np.ndarray:
@@ -69,6 +70,7 @@ class Evaluation:
             "balanced_accuracy": metrics.balanced_accuracy(self.confusion),
             "grades": self.measured.grades,
             "confusion": self.confusion.tolist(),
+            "copies_across_folds": self.copies_across_folds,
             "predictions": self.predictions(),
         }
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from marble_line.common.images import ImageError
+from marble_line.common.errors import ImageError
 from marble_line.grading.classifiers import metrics
 from marble_line.grading.classifiers.confidence import Tradeoff, threshold_for_review
-from marble_line.grading.data import near_duplicates
 from marble_line.grading.data.feature_set import FeatureSet
 from marble_line.grading.model_card import ExpectedPerformance, SuspectLabel
 from marble_line.grading.preprocessing import BadImage
@@ -21,11 +20,11 @@ _MOST_LISTED = 10
 
 
 def expected_performance(
-    held_out: Evaluation, threshold: float, alike: np.ndarray
+    held_out: Evaluation, threshold: float, copies: np.ndarray
 ) -> ExpectedPerformance:
     """Summarise a cross-validation for the model's card.
 
-    `alike` is the `pairwise_similarity` of the slabs, from which duplicates are named.
+    `copies` says for each pair of slabs whether they show the same face.
     """
     measured, confidence, right = held_out.measured, held_out.confidence, held_out.right
     extreme = np.abs(held_out.truth - held_out.predicted) == len(measured.grades) - 1
@@ -38,7 +37,7 @@ def expected_performance(
         best_to_worst=int(extreme.sum()),
         best_to_worst_unreviewed=int((extreme & (confidence >= threshold)).sum()),
         suspects=_suspects(held_out),
-        warnings=[*_warnings(held_out), *_duplicates(measured, alike)],
+        warnings=[*_warnings(held_out), *_duplicates(measured, copies)],
         unreadable=[str(error) for error in measured.left_out if isinstance(error, ImageError)],
     )
 
@@ -72,8 +71,8 @@ def _warnings(held_out: Evaluation) -> Iterator[str]:
         yield "not clearly better than guessing; add slabs and check their labels"
 
 
-def _duplicates(measured: FeatureSet, alike: np.ndarray) -> Iterator[str]:
-    pairs = np.argwhere(np.triu(alike >= near_duplicates.DUPLICATE, k=1))
+def _duplicates(measured: FeatureSet, copies: np.ndarray) -> Iterator[str]:
+    pairs = np.argwhere(np.triu(copies, k=1))
     for pair in pairs[:_MOST_LISTED]:
         one, other = (measured.slabs[index].sample for index in pair)
         clash = "" if one.grade == other.grade else f", graded {one.grade} and {other.grade}"

@@ -61,8 +61,8 @@ def fit_model(
     confidence threshold.
     """
     slabs, truth = measured.slabs, measured.truth
-    alike = near_duplicates.pairwise_similarity(slabs)
-    groups = near_duplicates.duplicate_groups(slabs, alike, truth)
+    grouping = near_duplicates.group_slabs(measured, progress)
+    groups = grouping.groups
     held_out = cross_validate(measured, [k_fold(truth, groups, _FOLDS)], groups, progress)
     sharpness = confidence.fit_inverse_temperature(
         confidence.log_scores(held_out.probabilities), held_out.truth
@@ -82,7 +82,7 @@ def fit_model(
         sharpness=sharpness,
         threshold=threshold,
         taught=[_taught(slab) for slab in slabs],
-        expected=summary.expected_performance(held_out, threshold, alike),
+        expected=summary.expected_performance(held_out, threshold, grouping.copies),
     )
     return Model(
         card,

@@ -10,6 +10,8 @@ from marble_line.line.timing import CHECK_EVERY, STALE, PeriodicTimer
 
 DRIVE_EVERY = 0.1
 STALL = 3.0  # s of being driven without moving
+LATE_STOP = 1.5  # s by which a stop may take longer than `belt.braking` promises
+RUNNING_ON = 0.03  # m/s
 STILL = 0.003  # m/s
 NEAR_ENOUGH = 0.012  # m
 
@@ -33,6 +35,7 @@ class BeltController:
         self._last: BeltState | None = None
         self._heard_at = float("-inf")
         self._moved_at = 0.0
+        self._stop_due = float("inf")  # when a belt that was told to stop must be still
         self._checks = PeriodicTimer(CHECK_EVERY)
         self._runs = PeriodicTimer(DRIVE_EVERY)
         self._problem = ""
@@ -88,7 +91,11 @@ class BeltController:
             found.append(AlarmType.DRIVE_TRIPPED.alarm(self._trip))
         if self._problem:
             found.append(AlarmType.DRIVE_NOT_READY.alarm(self._problem))
-        if self.reading(now) is None:
+        reading = self.reading(now)
+        if reading and reading.stamp > self._stop_due and abs(reading.speed) > RUNNING_ON:
+            text = "the belt runs on after a stop; set its ramp to brake as hard as belt.braking"
+            found.append(AlarmType.DRIVE_NOT_READY.alarm(text))
+        if reading is None:
             text = "the photo-eyes and the belt's position are unknown"
             found.append(AlarmType.STATION_SILENT.alarm(text, "presence_sensor"))
         return found
@@ -100,6 +107,8 @@ class BeltController:
         if self._drive is None or not (self._runs.due(now) or stopping):
             return None
         self.commanded = speed
+        stopping_time = self.speed_setting / self._braking + LATE_STOP
+        self._stop_due = float("inf") if speed else min(self._stop_due, now + stopping_time)
         try:
             status = self._drive.run(speed)
             self._trip = status.trip

@@ -58,10 +58,12 @@ class ConveyorController:
         now: float,
         clock_offset: float,
         problems_of: Callable[[Any], list[str]],
+        simulated: tuple[str, ...] = (),
     ) -> None:
         """`stations` names the other stations, and `drive` is None in shadow mode.
 
         `problems_of` says why the layout or the devices could not work under other settings.
+        `simulated` names the devices that are not real, for the reports.
         """
         run, restored = record.begin_run(now + clock_offset, settings.classifier.model)
         self.settings = settings
@@ -75,6 +77,7 @@ class ConveyorController:
         )
         self.shadow = settings.line.mode == "shadow"
         self.model_path = restored.model or settings.classifier.model
+        self._simulated = simulated
         self._problems_of = problems_of
         self._model_refusal = ""
         self._reports = PeriodicTimer(REPORT_EVERY)
@@ -273,6 +276,7 @@ class ConveyorController:
             pallets=pallets,
             finished=self.sequencer.finished,
             throughput=status.throughput(self.sequencer),
+            simulated=self._simulated,
         )
 
     def close(self) -> None:

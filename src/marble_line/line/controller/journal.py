@@ -56,6 +56,9 @@ class Record(Protocol):
     def knows(self, slab_id: str) -> bool:
         """Whether a slab of this ID is on record."""
 
+    def known_grades(self, slab_id: str) -> list[str]:
+        """The grades that a person may give this slab."""
+
     def close(self) -> None:
         """Finish writing, and release the record."""
 

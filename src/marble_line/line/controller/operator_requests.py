@@ -1,5 +1,7 @@
 """The operator's commands and answers. Each is on record before it is acknowledged."""
 
+from dataclasses import replace
+
 from marble_line.common.errors import MarbleLineError
 from marble_line.common.schema import suggest
 from marble_line.line.controller import packml, recovery
@@ -15,6 +17,7 @@ ANSWERS = (
     "slab_found",
     "pallet_swapped",
     "review",
+    "add_grade",
     "use_model",
     "speed",
 )
@@ -32,6 +35,7 @@ def handle(line: ConveyorController, request: Request, now: float) -> Reply:
         if request.action in MACHINE_COMMANDS:
             _command(line, request.action, now)
         elif request.action in ANSWERS:
+            request = _in_known_spelling(line, request)
             _answer(line, request, now)
         else:
             known = (*MACHINE_COMMANDS, *ANSWERS)
@@ -89,6 +93,19 @@ def _reset_stations(line: ConveyorController, now: float) -> None:
             line.stations.send_command(Command(station, Task.RESET), lambda _: None)
 
 
+def _in_known_spelling(line: ConveyorController, request: Request) -> Request:
+    """A review with its grade spelt as the line spells it. One that nobody knows is refused."""
+    grade = request.value.strip()
+    if request.action != "review" or not (grade and line.record.knows(request.subject)):
+        return request
+    known = line.record.known_grades(request.subject)
+    spellings = {name.casefold(): name for name in reversed(known)}
+    if grade.casefold() not in spellings:
+        fix = suggest(grade, known) if known else "none is known yet"
+        raise RequestRefused(f"no grade is called '{grade}'; {fix} (add_grade makes a new one)")
+    return replace(request, value=spellings[grade.casefold()])
+
+
 def _answer(line: ConveyorController, request: Request, now: float) -> None:
     # An answer that could not be recorded would be asked for again after a crash, and count twice.
     line.journal.add(Event(line.clock.wall, "request", "", request.action, request.who))
@@ -111,6 +128,9 @@ def _answer(line: ConveyorController, request: Request, now: float) -> None:
                 raise RequestRefused(f"no slab '{subject}' is on record")
             if not (value and request.who.strip()):
                 raise RequestRefused("a review needs a grade and the name of who gives it")
+        case "add_grade":
+            if not value:
+                raise RequestRefused("give the new grade's name")
         case "use_model":
             if line.stations.is_silent("classifier", now):
                 raise RequestRefused("nothing is heard from the classifier")

@@ -66,6 +66,13 @@ def as_html(document: Document) -> bytes:
     return templates().get_template("file.html").render(document=document).encode(errors="replace")
 
 
+def marked_if_simulated(table: Table, simulated: bool) -> Table:
+    """For a spreadsheet, which has no notices: a last column that says so in every row."""
+    if not simulated:
+        return table
+    return Table(table.title, [*table.header, "Simulated"], [[*row, "yes"] for row in table.rows])
+
+
 def as_csv(table: Table) -> bytes:
     """Write a table as CSV, in UTF-8 with the byte order mark by which spreadsheets know it."""
     text = io.StringIO()

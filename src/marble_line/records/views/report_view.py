@@ -3,7 +3,7 @@
 from marble_line.common.tables import Cell, Table
 from marble_line.records.period import local
 from marble_line.records.report import Amount, Report, Section, Tally, total
-from marble_line.records.views.document import Document
+from marble_line.records.views.document import Document, marked_if_simulated
 
 _PLACES = {
     "placed": "On a grade's pallet",
@@ -53,7 +53,7 @@ def report_rows(report: Report) -> Table:
         for name, section in tally.sections().items()
         for key, amount in sorted(section.items())
     ]
-    return Table("Production", header, rows)
+    return marked_if_simulated(Table("Production", header, rows), report.simulated)
 
 
 def _span(tally: Tally) -> tuple[str, str]:

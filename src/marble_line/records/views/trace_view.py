@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from marble_line.common.tables import Cell, Table
 from marble_line.records.period import local
 from marble_line.records.trace import Entry
-from marble_line.records.views.document import Document, Id
+from marble_line.records.views.document import Document, Id, marked_if_simulated
 
-SIMULATED = "From a simulation: these slabs do not exist."
+SIMULATED = "From a simulation, or a run with simulated devices: this is not real production."
 
 _PLACES = {
     "on_line": "still on the line",
@@ -104,7 +104,8 @@ def manifest_rows(pallet: Entry) -> Table:
     """A pallet's manifest for a spreadsheet, where each row must say which pallet it belongs to."""
     table = manifest(pallet)
     rows = [[pallet["id"], pallet["destination"], *row] for row in table.rows]
-    return Table(table.title, ["Pallet", "Contents", *table.header], rows)
+    table = Table(table.title, ["Pallet", "Contents", *table.header], rows)
+    return marked_if_simulated(table, pallet["simulated"])
 
 
 def _manifest_document(pallet: Entry) -> Document:

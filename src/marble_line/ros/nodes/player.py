@@ -58,7 +58,7 @@ class PlayerNode(LineNode):
         self._rate = float(str(self.declare_parameter("rate", 1.0, about).value))
         if not (bag and self._rate >= 0):
             raise UsageError("the player needs a `bag` parameter, and a `rate` of 0 or more")
-        self._source = LineBag(Bag(Path(bag)), topic)
+        self._source = LineBag(Bag(Path(bag)), topic, bits=self.settings.devices.camera.bits)
         self._played = self._graded = 0
         self._ready = False
         self._thread = threading.Thread(target=self._work, name=name, daemon=True)

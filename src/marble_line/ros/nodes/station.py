@@ -8,7 +8,13 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from marble_line.bringup.assembly import DEVICES, STATIONS, StationRunner, devices_of
+from marble_line.bringup.assembly import (
+    DEVICES,
+    STATIONS,
+    StationRunner,
+    devices_of,
+    require_named_devices,
+)
 from marble_line.common.errors import UsageError
 from marble_line.devices.drivers import open_device
 from marble_line.line.controller.operator_requests import MACHINE_COMMANDS
@@ -99,13 +105,15 @@ class StationNode(SteppedNode):
         return (
             SimStationRunner(*parts, self.plan, self.clock_offset)
             if self.plan
-            else StationRunner(*parts, self.clock_offset)
+            else StationRunner(*parts, self.clock_offset, self.clock.is_simulated)
         )
 
     def _open(self, kind: str) -> Any:
         device = getattr(self.settings.devices, kind)
         if device.has_driver:
             return open_device(device, self)
+        if not device.backend:
+            require_named_devices(self.settings, self.get_parameter("config").value)
         if self.plan is None:
             raise UsageError(f"devices.{kind} is simulated, so this node needs a `plan` parameter")
         return SimProxy(self, self.plan.world, kind)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from marble_line.common.images import ImageError, read_image
+from marble_line.common.errors import ImageError
+from marble_line.common.images import read_image
 from marble_line.sim.world.slab import middle_colour
 
 SIZE = 0.004  # m, beyond the uncertainty on record

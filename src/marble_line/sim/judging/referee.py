@@ -138,7 +138,7 @@ class Referee:
             "pallet": pallet,
             "number": slab.number,
             "truth": slab.truth,
-            "size": f"{slab.length * 100:.0f}x{slab.width * 100:.0f}",
+            "size": Format(length=slab.length, width=slab.width).name,
             "place": place,
             "pallet_id": pallet_id,
             "position": position,

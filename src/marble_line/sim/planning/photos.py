@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from marble_line.common.images import read_image
+from marble_line.common.images import NO_OPTIONS, ReadOptions, read_image
 from marble_line.common.schema import Schema
 from marble_line.grading.data.dataset import Sample
 from marble_line.line.settings import Format
@@ -23,7 +23,7 @@ class FedPhoto(Schema):
     path: Path
     name: str
     grade: str
-    raw_size: tuple[int, int] | None = None
+    read_options: ReadOptions = NO_OPTIONS
     turned: bool  # by a quarter, so that the slab's long side lies along the belt
     format: Format
     scale: float  # metres a pixel, when the slab is made as large as the rig takes
@@ -50,7 +50,7 @@ class FedPhoto(Schema):
             path=sample.path.absolute(),
             name=sample.name,
             grade=sample.grade,
-            raw_size=sample.raw_size,
+            read_options=sample.read_options,
             turned=turned,
             format=size,
             scale=scale,
@@ -59,7 +59,7 @@ class FedPhoto(Schema):
 
     def face(self) -> Pixels:
         """Read the photo, turned so that the slab's long side lies along x."""
-        rgb = read_image(self.path, self.raw_size)
+        rgb = read_image(self.path, self.read_options)
         return np.ascontiguousarray(np.rot90(rgb)) if self.turned else rgb
 
 

@@ -13,7 +13,7 @@ class RealDeviceMirror:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._real = {kind for kind, device in world.settings.devices if device.backend != "sim"}
+        self._real = {kind for kind, device in world.settings.devices if device.has_driver}
         self._commands: dict[str, Command] = {}
 
     def receive(self, message: object) -> None:

@@ -41,7 +41,7 @@ class FeatureExtractor:
         for measured in map_in_threads(measure, self.families, thread_count(rgb.size // 3)):
             features |= measured
         if not features.keys() >= set(self.taught):
-            raise ModelError("the model has features that are unknown here; update marble-line")
+            raise ModelError("the model has features that are unknown here; upgrade marble-line")
         return {name: features[name] for name in self.taught} or features
 
     def working_copy(self, rgb: np.ndarray) -> np.ndarray:

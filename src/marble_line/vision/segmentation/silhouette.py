@@ -18,6 +18,8 @@ LEAST_GROUND = 0.008  # likewise
 MOSTLY = 0.6  # likewise
 SURE = 1.5  # log odds
 MOST_DOUBT = 0.3  # pixels that the network is not sure of, as a share of the slab's
+UNDECIDED = 0.1  # of the frame: so much doubt earns a second look without its spots
+STARK, MOST_SPOTS = 50, 0.06  # levels by which a spot stands out, and their share of the frame
 SPACING = 1.5  # cells between the points of an outline
 TOUCHING = 4  # cells between two slabs
 _ZOOM = 3
@@ -53,7 +55,7 @@ def find_silhouette(rgb: Pixels, empty_belt: Pixels | None = None) -> Silhouette
     if empty_belt is not None:
         empty_belt = np.asarray(cv2.resize(empty_belt, small.shape[1::-1]))
     logits = face_logits(small, empty_belt)
-    if np.mean(logits < -SURE) < LEAST_GROUND / 2 and np.mean(logits > 0) > MOSTLY:
+    if _is_all_stone(logits) or (empty_belt is None and _is_stone_with_holes(small, logits)):
         return None
     fine = cv2.resize(logits, None, fx=_ZOOM, fy=_ZOOM)
     contours, _ = cv2.findContours(
@@ -78,6 +80,25 @@ def find_silhouette(rgb: Pixels, empty_belt: Pixels | None = None) -> Silhouette
         doubtful=np.mean((np.abs(logits) < SURE) & (near > 0)) > MOST_DOUBT * share,
         touches_another=bool(others) and bool(near[_filled(others, logits) > 0].any()),
     )
+
+
+def _is_all_stone(logits: NDArray) -> bool:
+    return bool(np.mean(logits < -SURE) < LEAST_GROUND / 2 and np.mean(logits > 0) > MOSTLY)
+
+
+def _is_stone_with_holes(small: Pixels, logits: NDArray) -> bool:
+    """Whether the network is sure of stone all over, once a few stark spots are painted out.
+
+    A black hole in a cropped photo can make it take the stone for a ground with something on it.
+    """
+    if np.mean(np.abs(logits) < SURE) < UNDECIDED and np.mean(logits > SURE) > MOST_SPOTS:
+        return False  # it clearly sees a slab
+    around = cv2.medianBlur(small, 31)
+    spots = (cv2.absdiff(small, around).max(axis=2) > STARK).view(np.uint8)
+    if not 0 < spots.mean() < MOST_SPOTS:
+        return False
+    covered = cv2.dilate(spots, np.ones((3, 3), np.uint8))[..., None]
+    return bool(np.mean(face_logits(np.where(covered, around, small)) > SURE) > 1 - LEAST_GROUND)
 
 
 def _filled(contours: list, logits: NDArray) -> NDArray[np.uint8]:

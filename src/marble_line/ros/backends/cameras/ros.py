@@ -1,10 +1,10 @@
-"""Any camera whose ROS driver publishes a stream of `sensor_msgs/Image`."""
+"""Any camera whose ROS driver publishes a stream of `Image` or `CompressedImage` messages."""
 
 import time
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from marble_line.common.errors import MarbleLineError
 from marble_line.devices.frame_grabber import FrameGrabber
@@ -12,6 +12,7 @@ from marble_line.devices.protocols import DeviceError, Frame
 from marble_line.devices.settings import CameraSettings
 from marble_line.ros.images import to_rgb
 from marble_line.vision.camera import camera_info
+from marble_line.vision.camera.pixel_formats import COMPRESSED
 from marble_line.wire.fields import from_time
 
 #: How far ahead of ours a driver's clock may be. Further, and old frames would pass for new.
@@ -22,7 +23,7 @@ def _info_topic(settings: CameraSettings) -> str:
     """Empty if there is none. A rectified image has had the lens's distortion undone already."""
     if settings.info_topic:
         return "" if settings.info_topic == "none" else settings.info_topic
-    namespace, slash, name = settings.topic.rpartition("/")
+    namespace, slash, name = settings.topic.removesuffix(COMPRESSED).rpartition("/")
     return "" if "rect" in name.split("_") else f"{namespace}{slash}camera_info"
 
 
@@ -31,14 +32,17 @@ class TopicCamera:
 
     def __init__(self, settings: CameraSettings, node: Node) -> None:
         self._settings, self._node = settings, node
-        self._stream: FrameGrabber[Image] = FrameGrabber(settings.timeout)
+        self._stream: FrameGrabber[Image | CompressedImage] = FrameGrabber(settings.timeout)
         self._proven = False
         self._age: float | None = None  # of the last frame, when it arrived
         reliability = (
             ReliabilityPolicy.RELIABLE if settings.reliable else ReliabilityPolicy.BEST_EFFORT
         )
         self._subscription = node.create_subscription(
-            Image, settings.topic, self._receive, QoSProfile(depth=1, reliability=reliability)
+            CompressedImage if settings.topic.endswith(COMPRESSED) else Image,
+            settings.topic,
+            self._receive,
+            QoSProfile(depth=1, reliability=reliability),
         )
         self._info: CameraInfo | None = None
         self._info_subscription = None
@@ -92,7 +96,7 @@ class TopicCamera:
     def _now(self) -> float:
         return self._node.get_clock().now().nanoseconds / 1e9
 
-    def _receive(self, image: Image) -> None:
+    def _receive(self, image: Image | CompressedImage) -> None:
         """A stamp counts only for the frame's age, so that setting the clock costs one frame."""
         self._age = self._now() - from_time(image.header.stamp)
         if self._age > -CLOCK_SKEW:

@@ -1,6 +1,7 @@
 """A gantry under ros2_control's joint trajectory controller."""
 
 import math
+from collections import deque
 
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -9,13 +10,15 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from marble_line.devices.gantry import Gantry, GantryState
+from marble_line.devices.motion import Axes, CubicMove
 from marble_line.devices.protocols import DeviceError
 from marble_line.devices.settings import RobotSettings
+from marble_line.ros.backends.controller_check import ControllerCheck
 from marble_line.ros.backends.latest_message import HOLDING_TOPIC, LatestMessage
 from marble_line.ros.timing import NodeClock
 
-#: Short, because the overshoot of a spline back to where it started grows with its duration.
-HALT_TIME = 0.1
+#: Seconds by which a gantry may be behind its move and still count as keeping up with it.
+LAG = 0.15
 
 
 class TrajectoryGantry(Gantry):
@@ -30,12 +33,12 @@ class TrajectoryGantry(Gantry):
         )
         self._vacuum = node.create_publisher(Bool, "gripper/vacuum", 10)
         self._holding = LatestMessage(node, Bool, HOLDING_TOPIC, settings.timeout)
+        self._controller = ControllerCheck(settings, self._names, node)
+        self._move: tuple[CubicMove, float] | None = None  # the one under way, and when it was sent
+        self._moving_until = float("-inf")
+        self._samples: deque[tuple[float, Axes]] = deque(maxlen=256)  # times and positions
         self._joints = LatestMessage(
-            node,
-            JointState,
-            "joint_states",
-            settings.timeout,
-            lambda joints: bool(self._positions(joints)),
+            node, JointState, "joint_states", settings.timeout, self._sample
         )
 
     def now(self) -> float:
@@ -51,23 +54,48 @@ class TrajectoryGantry(Gantry):
             axes = self._positions(self._joints.get())
         except DeviceError as error:
             raise DeviceError(f"{error}, with the joints {', '.join(self._names)}") from error
-        return GantryState(axes, self._holding.get().data, moving=False)
+        self._controller.require_usable()
+        return GantryState(axes, self._holding.get().data, self.now() < self._moving_until)
 
     def move(self, axes: tuple[float, ...]) -> None:
-        # From rest to rest the controller follows a cubic, whose peaks these are.
-        distance = math.dist(axes, self.state().axes)
-        by_speed = 1.5 * distance / self.settings.speed
-        self._send(axes, max(by_speed, math.sqrt(6 * distance / self.settings.acceleration)))
+        limits = self.settings.speed, self.settings.acceleration
+        move = CubicMove.within(self.state().axes, axes, *limits)
+        self._move = (move, self.now()) if move.duration else None
+        self._send(axes, move.duration)
 
     def halt(self) -> None:
-        # The topic has no cancel: a new trajectory replaces the one under way.
-        if joints := self._joints.peek():
-            self._send(self._positions(joints), HALT_TIME)
+        """Brake along the move. The topic has no cancel, but a new trajectory replaces the old."""
+        if self._move:
+            (move, sent), self._move = self._move, None
+            elapsed, pace = self._progress(move, sent)
+            if stop := move.stop(elapsed, pace, self.settings.acceleration):
+                self._send(*stop)
+
+    def _progress(self, move: CubicMove, sent: float) -> tuple[float, float]:
+        """How many seconds into the move the gantry is now, and at what pace it goes.
+
+        The last sample may be old, so the move is followed onwards from it.
+        """
+        samples = [(at, move.time_at(axes)) for at, axes in self._samples.copy() if at > sent]
+        last, reached = samples[-1] if samples else (sent, 0.0)
+        pace = 1.0
+        if reached < last - sent - LAG:  # it is slowed down or blocked
+            before, earlier = min(samples, key=lambda sample: abs(sample[0] - (last - LAG)))
+            pace = (
+                min(max((reached - earlier) / (last - before), 0.0), 1.0) if last > before else 0.0
+            )
+        return reached + pace * (self.now() - last), pace
+
+    def _sample(self, joints: JointState) -> bool:
+        if axes := self._positions(joints):
+            self._samples.append((self.now(), axes))
+        return bool(axes)
 
     def vacuum(self, on: bool) -> None:
         self._vacuum.publish(Bool(data=on))
 
     def close(self) -> None:
+        self._controller.close()
         self._joints.close()
         self._holding.close()
         self._node.destroy_publisher(self._paths)
@@ -85,6 +113,7 @@ class TrajectoryGantry(Gantry):
             velocities=[0.0] * len(axes),
             time_from_start=Duration(seconds=seconds).to_msg(),
         )
+        self._moving_until = self.now() + seconds
         self._paths.publish(JointTrajectory(joint_names=self._names, points=[point]))
 
 
