@@ -51,6 +51,7 @@ def annotation(*grades, **more):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
+        ("t.csv", f"filename;notes;A;C\n{PHOTOS[0]};wet;1,0;0,0\n{PHOTOS[1]};dry;0,0;1,0\n"),
         ("_classes.csv", f"filename, A, C\n{PHOTOS[0]}, 1, 0\n{PHOTOS[1]}, 0, 1\n"),
         (
             "project-3.csv",
@@ -74,16 +75,21 @@ def annotation(*grades, **more):
             ],
         ),
     ],
-    ids=["one-hot", "Label Studio CSV", "JSON-MIN", "JSON"],
+    ids=["one-hot from a spreadsheet", "one-hot", "Label Studio CSV", "JSON-MIN", "JSON"],
 )
 def test_a_tool_s_table_is_read(tmp_path, name, content):
     (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
     assert listed(tmp_path / name, *PHOTOS) == GRADED
 
 
-@pytest.mark.parametrize(("marks", "cause"), [("1,1", "several grades: A, C"), ("0,0", "no grade")])
+@pytest.mark.parametrize(
+    ("marks", "cause"),
+    [("1,1", "several grades: A, C"), ("0,0", "no grade"), ("1,n/a", "'n/a' under 'C'")],
+)
 def test_a_one_hot_row_must_mark_one_grade(tmp_path, marks, cause):
-    (tmp_path / "t.csv").write_text(f"filename,A,C\n{PHOTOS[0]},1,0\n{PHOTOS[1]},{marks}\n")
+    (tmp_path / "t.csv").write_text(
+        f"filename,A,C\n{PHOTOS[0]},1,0\n{PHOTOS[1]},{marks}\n{PHOTOS[2]},0,1"
+    )
     with pytest.raises(TableError, match=f"row 3: .*{cause}"):
         listed(tmp_path / "t.csv", *PHOTOS)
 

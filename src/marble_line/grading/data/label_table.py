@@ -11,7 +11,7 @@ import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import charset_normalizer
@@ -28,9 +28,6 @@ _HEADINGS = {
     "grade": ("grade", "class", "label", "quality"),
     "group": ("group",),
 }
-
-
-_MARKED = ("1", "1.0")
 
 
 class TableError(MarbleLineError):
@@ -196,28 +193,33 @@ def _label_studio_rows(
 
 
 def _one_hot_rows(headings: Sequence[str], columns: dict[str, int], body: _Body) -> list[Label]:
-    """The labels, if two or more columns hold nothing but zeros and ones, and no other does."""
-    grades = {
-        at: name for at, name in enumerate(headings) if name.strip() and at not in columns.values()
-    }
+    """The labels, if two or more columns hold zeros and ones, and most rows mark one of them."""
     rows = [(place, cells) for place, cells in body if any(cells.values())]
-    marks = {cells.get(at, "") for _, cells in rows for at in grades}
-    if len(grades) < 2 or not marks <= {"", "0", "0.0", *_MARKED}:
-        return []
-    return [
-        _chosen(
-            place,
-            cells.get(columns["file"], ""),
-            [
-                name.strip()
-                for at, name in grades.items()
-                if cells.get(at) in _MARKED and _heading(name) != "unlabeled"
-            ],
-            tidy(cells.get(columns.get("group", -1), "")),
-            uploaded=False,
-        )
-        for place, cells in rows
-    ]
+    grades = {
+        at: name.strip()
+        for at, name in enumerate(headings)
+        if name.strip() and at not in columns.values()
+        if 2 * sum(_mark(cells.get(at, "")) is not None for _, cells in rows) > len(rows)
+    }
+    labels = []
+    for place, cells in rows:
+        marks = {at: _mark(cells.get(at, "")) for at in grades}
+        chosen = [grades[at] for at in grades if marks[at] and _heading(grades[at]) != "unlabeled"]
+        group = tidy(cells.get(columns.get("group", -1), ""))
+        label = _chosen(place, cells.get(columns["file"], ""), chosen, group, uploaded=False)
+        for at in [at for at in grades if marks[at] is None][:1]:
+            label = replace(label, flaw=f"has '{cells[at]}' under '{grades[at]}', not 0 or 1")
+        labels.append(label)
+    sound = sum(bool(label.grade) and not label.flaw for label in labels)
+    return labels if len(grades) >= 2 and 2 * sound >= len(labels) else []
+
+
+def _mark(cell: str) -> bool | None:
+    """Whether a cell of a one-hot table is marked, or None if it is neither 0, 1 nor empty."""
+    try:
+        return {0.0: False, 1.0: True}.get(float(cell.replace(",", ".") or 0))
+    except ValueError:
+        return None
 
 
 def _columns(row: Sequence[str], where: str) -> dict[str, int]:
