@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 import sqlite3
@@ -108,3 +109,14 @@ def test_a_wrong_path_or_name_gets_one_line(marble_line, arguments, complaint):
     assert done.returncode == 2
     assert complaint in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+def test_a_simulated_pallet_s_manifest_says_so_in_every_form(marble_line, tmp_path):
+    played(offline(tmp_path, slabs=2))
+    ((pallet,),) = query(tmp_path, "SELECT id FROM pallets LIMIT 1")
+    files = ["--html", tmp_path / "m.html", "--csv", tmp_path / "m.csv"]
+    shown = marble_line("trace", pallet, "--record", tmp_path / "record", *files).stdout
+    assert "not real production" in " ".join(shown.split())
+    assert "not real production" in (tmp_path / "m.html").read_text()
+    rows = csv.DictReader((tmp_path / "m.csv").read_text("utf-8-sig").splitlines())
+    assert {row["Simulated"] for row in rows} == {"yes"}

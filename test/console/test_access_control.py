@@ -117,3 +117,10 @@ def test_bad_requests_are_refused_in_words(serve, line):
         assert "no production record here" in client.get("/trace").text
         assert client.get("/live?page=line").json()["heard"]  # though there is no record
     assert line.requests == []
+
+
+def test_the_question_about_a_new_record_s_bays_can_be_answered(serve, line):
+    with serve() as client:
+        answer = {"action": "bays_empty", "value": "yes"}
+        assert client.post("/operate", json=answer, headers=OWN).status_code == 200
+    assert [(each.action, each.value) for each in line.requests] == [("bays_empty", "yes")]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.bench import problem, until
 
+from marble_line.common.images import encode_image
 from marble_line.devices.drivers import open_device
 from marble_line.devices.frame_grabber import FrameGrabber
 from marble_line.devices.settings import DeviceSettings
@@ -98,3 +99,16 @@ def test_a_stream_that_is_down_adds_nothing_to_the_log():
         """
         done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("reported\n", "")
+
+
+def test_a_compressed_topic_is_read(build):
+    topic = "camera/image_raw/compressed"
+    rig = build("ros-camera", wait=False, topic=topic)
+    from sensor_msgs.msg import CompressedImage
+
+    rgb = np.full((8, 8, 3), (200, 120, 40), np.uint8)
+    with rig.bench.lock:
+        rig.emulator.picture = lambda: CompressedImage(format="png", data=encode_image(rgb, ".png"))
+        rig.emulator.topic = topic
+    until(lambda: not problem(rig.device.capture))
+    assert (rig.device.capture().pixels == rgb).all()

@@ -56,6 +56,7 @@ class IoNode(Publisher):
 class CameraNode(Publisher):
     clock_error = 0.0
     info = None
+    topic = "camera/image_raw"
 
     def report(self, garbled):
         seconds, fraction = divmod(time.time() + self.clock_error, 1)
@@ -65,7 +66,7 @@ class CameraNode(Publisher):
         image.header.stamp.sec, image.header.stamp.nanosec = int(seconds), int(fraction * 1e9)
         if self.info:
             self.publish("camera/camera_info", self.info)
-        self.publish("camera/image_raw", image)
+        self.publish(self.topic, image)
 
     def picture(self):
         return to_message(self.bench.sim["camera"].capture().pixels)
