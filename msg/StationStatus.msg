@@ -5,3 +5,4 @@ string boot          # changes when the station restarts
 string problem       # why it is not ready; empty when it is
 string warning
 string model_digest  # from the classifier
+string model_lineage # shared by the models that descend from one another

@@ -82,7 +82,7 @@ def test_retraining_forgets_nothing_and_scores_only_slabs_unseen(trainer, line, 
     names = [slab.name for slab in model.card.taught]
     assert names == [*(slab.name for slab in first.card.taught), *fresh, seen_before]
     assert np.allclose(model.taught_features[:12], first.taught_features, rtol=1e-4, atol=1e-6)
-    assert model.card.threshold == first.card.threshold
+    assert (model.card.threshold, model.lineage) == (first.card.threshold, first.lineage)
     assert [score.count for score in note.scores] == [6, 12]
     assert "left out 1 slab(s) graded 'scrap'" in " ".join(note.remarks)
 
@@ -101,13 +101,14 @@ def test_grades_that_mean_nothing_do_not_score_well(trainer, review):
     assert "not clearly better than guessing" in " ".join(note.remarks)
 
 
-def test_a_new_variety_and_the_old_one_are_kept_apart(trainer, review):
+def test_a_new_variety_and_the_old_one_are_kept_apart(trainer, review, first):
     old = review({20: GRADES[2]})
     new = review({n: GRADES[n % 2] for n in range(30, 36)}, now=500.0)
     review({40: GRADES[1]}, status=Status.UNKNOWN_STONE)
     review({41: GRADES[2]}, model="another")
     note, model = teach(trainer, "Thassos", since=400.0)
     assert (note.title, list(note.taught), len(model.grades)) == ("Thassos", new, 2)
+    assert model.lineage != first.lineage
     assert [slab.slab_id for slab in trainer.slabs_to_train(False, 0)] == old
 
 

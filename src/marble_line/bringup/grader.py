@@ -16,6 +16,7 @@ class ModelGrader:
         """Everything is loaded and compiled now, so that the first slab does not wait."""
         self._model = model
         self.calibration = model.calibration
+        self.lineage = model.lineage
         model.warm_up()
         inspect(np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8))
 

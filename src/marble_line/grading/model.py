@@ -66,6 +66,11 @@ class Model:
         return self.card.grades
 
     @property
+    def lineage(self) -> str:
+        """The digest of the first photo that it was taught, which retraining keeps in its place."""
+        return self.card.taught[0].digest
+
+    @property
     def calibration(self) -> str:
         """The digest of the camera calibration that it was taught under, or "" for none."""
         return self.card.calibration

@@ -57,6 +57,7 @@ class StationStatus:
     problem: str = ""  # why it is not ready
     warning: str = ""
     model_digest: str = ""
+    model_lineage: str = ""  # shared by the models that descend from one another
 
 
 class Task(IntEnum):

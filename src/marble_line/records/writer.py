@@ -155,7 +155,10 @@ class ProductionRecord:
         )
 
     def _restore(self, configured_model: str) -> RestoredState:
-        rows = self._database.execute("SELECT * FROM pallets WHERE closed IS NULL")
+        rows = self._database.execute(
+            "SELECT *, (SELECT model FROM slabs WHERE pallet = pallets.id AND model IS NOT NULL "
+            "ORDER BY position LIMIT 1) AS model FROM pallets WHERE closed IS NULL"
+        )
         pallets = {row["id"]: _pallet_from(row) for row in rows}
         rows = self._database.execute("SELECT * FROM slabs WHERE place = 'on_line' ORDER BY rowid")
         slabs = [_slab_from(row, pallets) for row in rows]
@@ -165,9 +168,10 @@ class ProductionRecord:
         model = chosen["subject"] if chosen and chosen["detail"] == configured_model else ""
         checked = self._one("SELECT 1 FROM events WHERE kind = 'bays_empty'")
         new = not (self._starts_with_empty_bays or checked or self._one("SELECT 1 FROM pallets"))
-        return RestoredState(
-            slabs, list(pallets.values()), bool(last_run and not last_run[0]), model, new
-        )
+        rows = self._database.execute("SELECT subject, detail FROM events WHERE kind = 'lineage'")
+        interrupted = bool(last_run and not last_run[0])
+        lineages = tuple((digest, lineage) for digest, lineage in rows)
+        return RestoredState(slabs, list(pallets.values()), interrupted, model, new, lineages)
 
     def _one(self, query: str, *values: object) -> sqlite3.Row | None:
         return self._database.execute(f"{query} LIMIT 1", values).fetchone()
@@ -235,6 +239,7 @@ def _pallet_from(row: sqlite3.Row) -> Pallet:
         tuple(json.loads(row["lab"])),
         row["count"],
         row["mass"],
+        model=row["model"] or "",
     )
 
 

@@ -145,6 +145,7 @@ class ConveyorController:
                 if "camera" in self.stations.statuses:
                     self.sequencer.track(message)
             case StationStatus(station=station) if station in self.stations.names:
+                self.sequencer.note_model(message)
                 before = self.stations.statuses.get(station)
                 if self.stations.update_status(message, now) and station == "classifier":
                     self._restore_model(before, message)

@@ -35,6 +35,7 @@ class RestoredState:
     interrupted: bool = False
     model: str = ""  # chosen by an operator in place of the one in the settings
     new: bool = False  # nobody has said yet that the bays are empty
+    lineages: tuple[tuple[str, str], ...] = ()  # each known model's digest, with its lineage
 
 
 class Record(Protocol):

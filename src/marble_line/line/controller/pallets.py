@@ -32,6 +32,7 @@ class Pallet:
     count: int = 0
     mass: float = 0.0
     closed: float = 0.0
+    model: str = ""  # the digest of the model that graded its first slab
 
 
 @cache
@@ -98,8 +99,14 @@ class PalletBays:
     """
 
     def __init__(
-        self, settings: LineSettings, pallets: Iterable[Pallet], new_id: Callable[[], str]
+        self,
+        settings: LineSettings,
+        pallets: Iterable[Pallet],
+        new_id: Callable[[], str],
+        lineages: Iterable[tuple[str, str]] = (),
     ) -> None:
+        """`lineages` pairs the digest of each model that is known with its lineage."""
+        self._lineages = dict(lineages)
         self.bays = {pallet.bay: pallet for pallet in pallets}
         self._settings = settings
         self._new_id = new_id
@@ -131,8 +138,25 @@ class PalletBays:
             return True
         if pallet.format != slab.format:
             return False
+        if self.holds_another_stone(pallet, slab):
+            return False
         spread, lab = slab.decision.uniform, slab.grade.lab if slab.grade else ()
         return not spread or bool(lab and pallet.lab and delta_e(lab, pallet.lab) <= spread)
+
+    def note_lineage(self, model: str, lineage: str) -> bool:
+        """Note which lineage the model of this digest belongs to. Return whether that is news."""
+        if not lineage or model in self._lineages:
+            return False
+        self._lineages[model] = lineage
+        return True
+
+    def holds_another_stone(self, pallet: Pallet, slab: Slab) -> bool:
+        """Whether a pallet's slabs were graded by a model that is unrelated to this slab's.
+
+        Two stones may have grades of the same names, so the name of a pallet is not enough.
+        """
+        first, own = (self._lineages.get(model, model) for model in (pallet.model, slab.model))
+        return bool(pallet.model) and pallet.destination != REVIEW and first != own
 
     def open_pallet(self, slab: Slab, now: float) -> Pallet | None:
         """Give an empty pallet to slabs like this one, if any bay has one."""
@@ -148,9 +172,10 @@ class PalletBays:
         self.bays[bay] = Pallet(self._new_id(), bay, destination, size, pattern, now, lab)
         return self.bays[bay]
 
-    def add_slab(self, bay: int, mass: float) -> Pallet:
-        """Count one more slab, of `mass` kilograms, on the pallet in a bay."""
+    def add_slab(self, bay: int, mass: float, model: str = "") -> Pallet:
+        """Count one more slab, of `mass` kilograms and graded by `model`, on a bay's pallet."""
         pallet = self.bays[bay]
+        pallet.model = pallet.model or model
         pallet.count += 1
         pallet.mass += mass
         return pallet
@@ -160,12 +185,12 @@ class PalletBays:
         pallet.closed = now
         del self.bays[pallet.bay]
 
-    def to_swap(self, destination: str) -> Pallet:
+    def to_swap(self, slab: Slab) -> Pallet:
         """The pallet whose going would best make room, when `open_pallet` found none."""
-        if destination == REVIEW:
+        if slab.destination == REVIEW:
             return self.bays[REVIEW_BAY]
         others = (pallet for pallet in self.bays.values() if pallet.bay != REVIEW_BAY)
-        return max(others, key=self.fill)
+        return max(others, key=lambda each: (self.holds_another_stone(each, slab), self.fill(each)))
 
     def fill(self, pallet: Pallet) -> float:
         """How full a pallet is, from 0 to 1."""

@@ -19,6 +19,7 @@ from marble_line.line.messages import (
     CommandResult,
     SlabGrade,
     SlabImage,
+    StationStatus,
     Status,
     Task,
 )
@@ -52,7 +53,9 @@ class SlabSequencer:
         self.clock = clock
         self.tracker = Tracker(settings, self._new_slab)
         pallet_ids = (f"{run}-P{number:03}" for number in itertools.count(1))
-        self.pallet_bays = PalletBays(settings, restored.pallets, partial(next, pallet_ids))
+        self.pallet_bays = PalletBays(
+            settings, restored.pallets, partial(next, pallet_ids), restored.lineages
+        )
         self.picking: Slab | None = None  # the slab that the robot is at work on
         self.finished = 0  # slabs stacked in this run
         self.finish_times: deque[float] = deque(maxlen=12)
@@ -176,6 +179,12 @@ class SlabSequencer:
         elif (grade.status, grade.grade) != (slab.grade.status, slab.grade.grade):
             self._send_to_review(slab, "it was given two different grades")
 
+    def note_model(self, status: StationStatus) -> None:
+        """Put the lineage of the classifier's model on record, so that it outlasts a restart."""
+        if self.pallet_bays.note_lineage(status.model_digest, status.model_lineage):
+            event = Event(self.clock.wall, "lineage", status.model_digest, status.model_lineage)
+            self._journal.add(event)
+
     def distrust_model(self, digest: str | None) -> None:
         """Send every slab that this model graded to review. None trusts all models again."""
         self._distrusted_model = digest
@@ -275,7 +284,7 @@ class SlabSequencer:
         bays = self.pallet_bays
         pallet = bays.pallet_for(slab) or bays.open_pallet(slab, self.clock.wall)
         if pallet is None:
-            self.pallet_to_swap = bays.to_swap(slab.destination)
+            self.pallet_to_swap = bays.to_swap(slab)
             return
         slab.slot = bays.next_slot(pallet)
         self._journal.add(pallet, slab)
@@ -319,7 +328,7 @@ class SlabSequencer:
         """Record that the robot has put the slab in its pallet slot."""
         assert slab.slot
         mass = self.settings.slabs.mass(*self.size_of(slab))
-        pallet = self.pallet_bays.add_slab(slab.slot.bay, mass)
+        pallet = self.pallet_bays.add_slab(slab.slot.bay, mass, slab.model)
         self._journal.add(pallet)
         self._finish(slab, Place.REVIEW if pallet.destination == REVIEW else Place.PLACED)
         self.finished += 1

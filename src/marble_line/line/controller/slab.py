@@ -127,6 +127,11 @@ class Slab:
         """The name of the pallet that it is bound for, or "" until that is decided."""
         return self.decision.pallet if self.decision else ""
 
+    @property
+    def model(self) -> str:
+        """The digest of the model that graded it, or "" until one has."""
+        return self.grade.model_digest if self.grade else ""
+
     def centred_at(self, x: float) -> float:
         """The belt position at which the slab's centre is `x` from the start of the belt."""
         return self.origin + x + self.length / 2

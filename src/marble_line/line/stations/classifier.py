@@ -26,6 +26,10 @@ class Grader(Protocol):
     def calibration(self) -> str:
         """The digest of the camera calibration that the model was taught under."""
 
+    @property
+    def lineage(self) -> str:
+        """What the model shares with those that it was retrained from, or "" if nothing."""
+
     def grade(self, slab: SlabImage) -> SlabGrade:
         """Grade and inspect one slab."""
 
@@ -58,7 +62,7 @@ class ClassifierStation(Station):
     def _use(self, grader: Grader) -> None:
         self._grader = grader
         file = grader.file
-        self.model_digest = file.digest
+        self.model_digest, self.model_lineage = file.digest, grader.lineage
         self.outbox.append(file)
 
     def receive(self, message: Message, now: float) -> None:

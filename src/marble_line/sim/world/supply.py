@@ -67,6 +67,7 @@ class PlainGrader:
 
     file = ModelFile("plain", b"")
     calibration = ""
+    lineage = ""
 
     def grade(self, slab: SlabImage) -> SlabGrade:
         rows, columns, _ = slab.image.shape
