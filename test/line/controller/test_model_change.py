@@ -19,7 +19,8 @@ class NamedGrader(PlainGrader):
     """Its path's first word is its lineage."""
 
     def __init__(self, path):
-        self.file, self.lineage = ModelFile(path or "grey", b""), (path or "grey").split()[0]
+        digest = path or "grey first"
+        self.file, self.lineage = ModelFile(digest, b""), digest.split()[0]
 
 
 def models_by_pallet(folder, other, restart, **settings):
@@ -44,9 +45,9 @@ def models_by_pallet(folder, other, restart, **settings):
 @pytest.mark.parametrize("restart", [False, True])
 @pytest.mark.parametrize("bays", [{}, TWO_BAYS], ids=["a free bay", "no free bay"])
 def test_another_stone_begins_another_pallet(tmp_path, restart, bays):
-    assert models_by_pallet(tmp_path, "beige", restart, **bays) == [["beige"], ["grey"]]
+    assert models_by_pallet(tmp_path, "beige", restart, **bays) == [["beige"], ["grey first"]]
 
 
 @pytest.mark.parametrize("restart", [False, True])
 def test_a_retrained_model_goes_on_with_the_same_pallet(tmp_path, restart):
-    assert models_by_pallet(tmp_path, "grey again", restart) == [["grey", "grey again"]]
+    assert models_by_pallet(tmp_path, "grey again", restart) == [["grey again", "grey first"]]
