@@ -101,7 +101,7 @@ class Firmware(Emulator):
             *lines, self._text = (self._text + data.decode("latin-1")).split("\n")
             for line in lines:
                 self.homing &= not line.startswith(("ok", "error", "ALARM"))
-                if position := re.search(r"MPos:([^,]+),([^,]+),([^|,>]+)", line):
+                if position := re.search("MPos:" + ",".join([r"(-?\d+\.\d{3})"] * 3), line):
                     axes = zip(position.groups(), self.ORIGIN, strict=True)
                     self.arm.at = self.arm.target = tuple(float(a) / 1000 + b for a, b in axes)
         with suppress(OSError, IndexError):
