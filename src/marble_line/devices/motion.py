@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 Axes = tuple[float, ...]
 
-#: A stop is planned this much gentler than the limit, and no quicker than so many seconds, since
-#: the position that it starts from is known only to some millimetres.
-GENTLER, QUICKEST_STOP = 1.5, 0.25
+# The position that a stop starts from is known only to some millimetres, so it needs margins.
+BRAKING_MARGIN = 1.5  # a stop takes this many times as long as the acceleration limit requires
+QUICKEST_STOP = 0.25  # s
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,9 @@ class CubicMove:
         None if the move's own end comes sooner.
         """
         phase = min(max(elapsed / self.duration, 0.0), 1.0)
-        rate = (
-            pace * 6 * phase * (1 - phase) / self.duration
-        )  # of the share of the way that is done
+        rate = pace * 6 * phase * (1 - phase) / self.duration  # share of the distance, per second
         speed = rate * math.dist(self.start, self.end)
-        seconds = max(GENTLER * speed / acceleration, QUICKEST_STOP)
+        seconds = max(BRAKING_MARGIN * speed / acceleration, QUICKEST_STOP)
         share = phase**2 * (3 - 2 * phase) + rate * seconds / 2
         if share >= 1:
             return None

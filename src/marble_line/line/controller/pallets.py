@@ -144,7 +144,7 @@ class PalletBays:
         return not spread or bool(lab and pallet.lab and delta_e(lab, pallet.lab) <= spread)
 
     def note_lineage(self, model: str, lineage: str) -> bool:
-        """Note which lineage the model of this digest belongs to. Return whether that is news."""
+        """Remember the lineage of the model with this digest. Return whether it was unknown."""
         if not lineage or model in self._lineages:
             return False
         self._lineages[model] = lineage
