@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 pytest.importorskip("rclpy")
@@ -23,3 +25,12 @@ def test_a_reading_is_as_old_as_it_is_whatever_the_senders_clock_does(step):
 def test_readings_that_were_held_up_are_not_taken_for_fresh():
     readings = [(1000.0, 50.0), (1000.02, 55.0), (1000.04, 55.0)]
     assert taken(*readings) == pytest.approx([50.0, 50.02, 50.04], abs=0.001)
+
+
+def test_a_thread_that_is_held_up_sees_no_step_of_the_wall_clock(monkeypatch):
+    from marble_line.ros import timing
+
+    steady, wall = iter([10.0, 11.0, 11.0, 11.0]), iter([1010.0, 1011.0])
+    clocks = SimpleNamespace(monotonic=steady.__next__, time=wall.__next__)
+    monkeypatch.setattr(timing, "time", clocks)
+    assert timing.wall_clock_offset() == 1000.0

@@ -16,6 +16,20 @@ REPLAYED = 5.0
 #: The share by which two computers' clocks are allowed to run at different rates.
 CLOCK_RATE_TOLERANCE = 0.01
 
+#: Seconds. The two clocks are read again if more than this passed while they were being read.
+READ_TOGETHER = 0.05
+
+
+def wall_clock_offset() -> float:
+    """The seconds by which the wall clock is ahead of the steady one.
+
+    A thread that is held up between the two readings would take its delay for a step of the clock.
+    """
+    while True:
+        before, wall, after = time.monotonic(), time.time(), time.monotonic()
+        if after - before < READ_TOGETHER:
+            return wall - after
+
 
 class NodeClock:
     """The time by which a node controls the line, and the stamps that it puts on its messages.
@@ -34,7 +48,7 @@ class NodeClock:
 
     def offset(self) -> float:
         """The seconds to add to `now` for the time on labels and in the record."""
-        return 0.0 if self.is_simulated else time.time() - time.monotonic()
+        return 0.0 if self.is_simulated else wall_clock_offset()
 
     def stamped(self, message: Any) -> Any:
         """A station's message with the stamp to publish it under. A grade keeps its picture's."""
