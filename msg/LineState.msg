@@ -32,3 +32,6 @@ PalletState[] pallets
 uint64 finished        # slabs put on any pallet since the conveyor node started
 float64 throughput     # slabs a second, over the last few
 string[] simulated     # the devices that are not real; with any, this is not real production
+
+
+JobState job

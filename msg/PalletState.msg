@@ -7,3 +7,9 @@ uint32 count
 uint32 in_flight     # on their way to it
 uint32 capacity
 float64 mass
+
+
+string product
+string order
+string block
+float64 slab_thickness

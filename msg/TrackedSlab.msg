@@ -5,3 +5,7 @@ float64 width
 string grade
 string destination  # a pallet's name; empty until decided
 string reason       # why it goes to review
+
+
+string product
+float64 thickness

@@ -14,8 +14,10 @@ from marble_line import Recipe
 from marble_line.bags import metadata
 from marble_line.bringup.settings import Settings
 from marble_line.cli.main import app
+from marble_line.common import schema
 from marble_line.console import model_store
 from marble_line.grading import model_file, recipe
+from marble_line.line.jobs import PRODUCT_VERSION, Product
 from marble_line.records import database, lamp_reference
 from marble_line.sim.planning.scenario import Scenario
 from marble_line.vision.camera import calibration
@@ -113,7 +115,16 @@ def test_launch_arguments_make_targets_and_paths_exist(page):
 def test_yaml_examples_load(page, tmp_path):
     for text in blocks(page, "yaml"):
         (tmp_path / "example.yaml").write_text(text, encoding="utf-8")
-        kind = Recipe if "families:" in text else Scenario if "faults:" in text else Settings
+        if text.startswith("# products/"):
+            assert schema.load(Product, tmp_path / "example.yaml").model
+            continue
+        kind = (
+            Recipe
+            if "families:" in text
+            else Scenario
+            if re.search("faults:|jobs:", text)
+            else Settings
+        )
         assert isinstance(kind.load(tmp_path / "example.yaml"), kind)
 
 
@@ -127,6 +138,7 @@ def test_each_stored_format_is_listed_with_its_version():
         "Calibration": calibration.VERSION,
         "Bag": metadata.FORMAT,
         "Recipe": recipe.VERSION,
+        "Product": PRODUCT_VERSION,
         "Lamp's reference": lamp_reference.VERSION,
         "Keypoint index": keypoints.VERSION,
     }

@@ -79,7 +79,7 @@ def rows():
         pages = {
             "the line's update": "live?page=line",
             "review": "review",
-            "teach": "teach/lessons",
+            "teach": "teach/slabs",
             "trace": f"trace?code={slab}",
             "match": f"match?slab={slab}",
             "report of them all": f"report?first={first}&last={last}",

@@ -11,7 +11,7 @@ from marble_line.bringup.assembly import require_named_devices
 from marble_line.bringup.settings import Settings
 from marble_line.bringup.startup import prepare_line
 from marble_line.common.errors import UsageError
-from marble_line.records.writer import ProductionRecord
+from marble_line.records.writing.writer import ProductionRecord
 
 DEVICES = yaml.safe_load(ALL_SIMULATED)["devices"]
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.consoles import Floor, tablet
+from support.consoles import Floor, go, start, state_is, tablet, tap
 from support.graphs import needs_ros, wait_until
 from support.shifts import planned, query
 
@@ -20,27 +20,6 @@ expect = pytest.importorskip("playwright.sync_api").expect
 
 ONE_SIZE = {"slabs": {"formats": [{"length": 0.4, "width": 0.3}]}}
 MARKUP = "<img src=x onerror=boom()>"
-
-
-def tap(page, name):
-    page.get_by_role("button", name=name, exact=True).first.tap()
-
-
-def go(page, name):
-    page.get_by_role("link", name=re.compile(f"^{name}")).first.tap()
-    page.locator(f"[data-page={name.lower()}]").wait_for()
-    page.wait_for_load_state()
-
-
-def state_is(page, name):
-    expect(page.locator(".status strong")).to_have_text(name)
-
-
-def start(page):
-    state_is(page, "Stopped")
-    tap(page, "Reset")
-    state_is(page, "Idle")
-    tap(page, "Start")
 
 
 def assert_finishes_soundly(floor):

@@ -24,7 +24,32 @@ RULES = {
 }
 SEQUENCER, ROUTING = "line/controller/sequencer.py", "line/controller/routing.py"
 PALLETS, GANTRY = "line/controller/pallets.py", "devices/gantry.py"
-WRITER, PICTURES = "records/writer.py", "records/picture_writer.py"
+WRITER, PICTURES = "records/writing/rows.py", "records/writing/picture_writer.py"
+SLAB, PATTERNS = "line/controller/slab.py", "line/patterns.py"
+CHANGEOVER, MOVES = "line/controller/changeover.py", "line/operations/slab_moves.py"
+PRODUCTS = {
+    "crema": {"stone": "cream", **ONE_FORMAT},
+    "gris": {"stone": "grey", **ONE_FORMAT},
+    "crema thick": {"stone": "cream", "slabs": ONE_FORMAT["slabs"] | {"thickness": 0.03}},
+    "crema honed": {"stone": "cream", **ONE_FORMAT},
+}
+
+
+def changing_to(**second):
+    first = {"slab": 1, "product": "crema", "order": "1", "block": "a"}
+    return {"products": PRODUCTS, "jobs": [first, first | {"slab": 7} | second]}
+
+
+REVIEWS = {
+    "settings": {
+        "devices": {"desk_printer": {"backend": "sim"}},
+        **ONE_FORMAT,
+        "pallets": {"max_count": 3, "bays": [[1.85, 1], [2.85, 1], [0.85, 1], [1.85, -1]]},
+    },
+    "faults": [{"kind": "no_read", "slab": slab} for slab in (6, 7)],
+    "operator": {"reviews": True},
+    "slabs": 16,
+}
 SCAN = "slab.stage is Stage.LABELLED and self._needs_scan(slab)"
 COMPARISON = "if not problem and [code.strip() for code in result.barcodes] != [slab.label]:"
 CLOCK_STEP = striking("clock_step")
@@ -37,9 +62,9 @@ MUTANTS = [
            'Decision({"extra": "low", "low": "extra"}.get(grade.grade, grade.grade))',
            "misrouted"),
     Mutant("routing rules are ignored", ROUTING,
-           "filter(fits, settings.routing)", "iter(())", "misrouted", RULES),
+           "filter(fits, product.routing)", "iter(())", "misrouted", RULES),
     Mutant("a rule's size is ignored", ROUTING,
-           'and rule.size in ("", nominal.name)', "", "misrouted",
+           'and rule.size in ("", size)', "", "misrouted",
            {"settings": {"routing": [{"size": "30x30", "pallet": "small"}]}}),
     Mutant("chips are ignored", ROUTING,
            "chip.depth >= limits.chip", "False", "misrouted",
@@ -60,16 +85,16 @@ MUTANTS = [
            striking("label_not_stuck")),
     Mutant("an unread label passes", SEQUENCER,
            'self._check_result("scanner", slab, problem)', "pass", NOT_READ, striking("no_read")),
-    Mutant("every label says extra", SEQUENCER,
-           "slab.slab_id, grade or pallet,", 'slab.slab_id, "extra",', "has the label"),
+    Mutant("every label says extra", SLAB,
+           "grade_on_label(self.verdict, grade, self.destination)", '"extra"', "has the label"),
     Mutant("a label's text says extra", "line/labels.py",
            "Label(barcode, (grade, slab_id,", 'Label(barcode, ("extra", slab_id,',
            "label that reads"),
     Mutant("labels keep the steady clock's time", SEQUENCER,
-           "or pallet, self.clock.wall)", "or pallet, self.clock.now)", "wrong time",
+           "make_label(self.clock.wall)", "make_label(self.clock.now)", "wrong time",
            CLOCK_STEP),
     Mutant("the record keeps the steady clock's time", SEQUENCER,
-           "_ids), self.clock.wall)", "_ids), self.clock.now)", "at another time",
+           "slab_id, self.clock.wall,", "slab_id, self.clock.now,", "at another time",
            CLOCK_STEP),
     Mutant("every slab is recorded as extra", WRITER,
            '"grade": grade.grade or None', '"grade": "extra"', "with grade extra"),
@@ -90,19 +115,19 @@ MUTANTS = [
            "encode_image(image.image,", "encode_image(image.image[..., ::-1].copy(),",
            "picture of something else"),
     Mutant("the pick is 22 cm too low", SEQUENCER,
-           "belt.height + stone.thickness,", "belt.height + stone.thickness - 0.22,",
+           "belt.height + slab.thickness,", "belt.height + slab.thickness - 0.22,",
            "driven into the belt"),
-    Mutant("slabs overlap on their pallet", PALLETS,
+    Mutant("slabs overlap on their pallet", PATTERNS,
            "Spot(bay_x + x, bay_y + y,", "Spot(bay_x + x / 2, bay_y + y / 2,", "overlap",
            {"settings": ONE_FORMAT}),
-    Mutant("slabs overhang their pallet", PALLETS,
+    Mutant("slabs overhang their pallet", PATTERNS,
            "Spot(bay_x + x, bay_y + y,", "Spot(bay_x + x + 0.2, bay_y + y,", "overhangs"),
-    Mutant("slabs are let go above their stack", PALLETS,
-           "(level + 1) * settings", "(level + 3) * settings", "off its stack"),
-    Mutant("stacks have no limit of height", PALLETS,
+    Mutant("slabs are let go above their stack", PATTERNS,
+           "(level + 1) * thickness", "(level + 3) * thickness", "off its stack"),
+    Mutant("stacks have no limit of height", PATTERNS,
            "limits.max_height / slabs.thickness", "99", "too tall",
            {"settings": {"pallets": {"max_height": 0.02}, **LARGE_FORMAT}}),
-    Mutant("stacks have no limit of mass", PALLETS,
+    Mutant("stacks have no limit of mass", PATTERNS,
            "limits.max_mass / mass", "99", "too heavy",
            {"settings": {"pallets": {"max_mass": 10}, **ONE_FORMAT}}),
     Mutant("sizes share a pallet", PALLETS,
@@ -112,5 +137,42 @@ MUTANTS = [
            "driven into"),
     Mutant("the belt runs on during a pick", SEQUENCER,
            'return float("-inf")', 'return float("inf")', "belt moved under the gripper"),
+    Mutant("products share a pallet", PALLETS,
+           "if theirs.product_name != own.product_name:", "if False:", "mixes products",
+           changing_to(product="crema honed")),
+    Mutant("orders share a pallet", PALLETS,
+           "if theirs.order != own.order:", "if False:", "mixes orders", changing_to(order="2")),
+    Mutant("blocks share a pallet", PALLETS,
+           "if theirs.block != own.block and", "if False and", "mixes blocks",
+           changing_to(block="b")),
+    Mutant("slabs on the belt go over to the new job", SEQUENCER,
+           "if late and slab.origin >= late.origin and slab", "if slab", "on record with block b",
+           changing_to(block="b")),
+    Mutant("the new job keeps the old model", CHANGEOVER,
+           'return "" if job.model == self._default.model else job.model', 'return ""',
+           "though nothing went wrong", changing_to(product="gris", slab=3)),
+    Mutant("the new job keeps the old thickness", SLAB,
+           "return self.job.product.slabs.thickness", "return 0.02", "driven into",
+           changing_to(product="crema thick")),
+    Mutant("a restart forgets the job", CHANGEOVER,
+           "self._resume(last or self.current)", "self._resume(self.current)",
+           "on record with product default",
+           changing_to(block="b") | striking("node_death", duration=2, at=0.3)),
+    Mutant("a forgotten changeover is not noticed", SEQUENCER,
+           "self.product_check.note(slab)", "pass", "on record with product crema",
+           changing_to(product="gris", forgotten=True)),
+    Mutant("a pallet keeps the count of a slab that left it", MOVES,
+           "line.sequencer.pallet_bays.remove_slab(source, _mass(slab, source))", "pass",
+           "with count", REVIEWS),
+    Mutant("the gap that a slab leaves stays on record", MOVES,
+           "line.record.slabs_on(source.pallet_id)[gap:]", "[]", "not on record at position",
+           REVIEWS),
+    Mutant("a reviewed slab is sent by the machine's grade", ROUTING,
+           "grade = slab.verdict or (slab.grade.grade if slab.grade else",
+           "grade = 'extra' or (slab.grade.grade if slab.grade else", "misrouted", REVIEWS),
+    Mutant("a pallet's label counts one slab too many", "line/labels.py",
+           "{pallet.pieces} pcs", "{pallet.pieces + 1} pcs", "has a label that reads", REVIEWS),
+    Mutant("the stock is not brought up to date", "records/writing/writer.py",
+           '"DELETE FROM contents WHERE pallet = ?",', "", "counts towards stock"),
 ]
 # fmt: on

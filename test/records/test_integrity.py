@@ -8,7 +8,7 @@ from support.shifts import offline, played
 from marble_line.common.errors import RecordError
 from marble_line.line.controller.journal import Event
 from marble_line.records.database import DATABASE
-from marble_line.records.writer import ProductionRecord
+from marble_line.records.writing.writer import ProductionRecord
 
 
 @pytest.fixture(scope="module")

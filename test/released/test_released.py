@@ -25,6 +25,7 @@ from marble_line.console.model_store import ModelStore
 from marble_line.grading.data.dataset import load_dataset
 from marble_line.grading.training.incremental import extend_feature_set
 from marble_line.grading.training.train import fit_model
+from marble_line.records.database import open_for_writing
 from marble_line.sim.planning.scenario import Scenario
 from marble_line.vision.camera.calibration import Calibration
 from marble_line.wire.topics import ROUTES
@@ -95,11 +96,16 @@ def test_a_model_can_be_taught_more(then, name):
     assert scores["low"] > scores["extra"]
 
 
-def test_the_record_and_the_bag_give_the_same_answers(then):
+@pytest.mark.parametrize("then", ["0.1.0", "7a12f4f"], indirect=True)
+@pytest.mark.parametrize("migrated", [False, True])
+def test_the_record_and_the_bag_give_the_same_answers(then, migrated):
+    if migrated:
+        open_for_writing(Path("record")).close()
     for command, answer in then["commands"].items():
         assert_still(answers(command), [answer], command)
 
 
+@pytest.mark.parametrize("then", ["0.1.0", "7a12f4f"], indirect=True)
 def test_a_line_adds_to_the_record_and_changes_no_earlier_slab(then):
     Path("settings.yaml").unlink()  # the shift writes its own
     assert_sound(played(offline(Path(), slabs=3, seed=7)))

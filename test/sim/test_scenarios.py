@@ -46,6 +46,8 @@ EXPECTED = {
     "full-disk": ("RECORD_FAILED", None),
     "node-death": ("STATION_SILENT", None),
     "power-cut": ("TRACKING_LOST", None),
+    "changeover": ("PALLET_NEEDED", "could not be read"),
+    "forgotten-changeover": ("OTHER_PRODUCT", "another stone"),
 }
 NEED_STONE = {
     "ageing-lamp": ("STATION_NOT_READY", "lamp"),
@@ -74,7 +76,7 @@ def test_scenario_on_plain_stone(name, tmp_path):
     if EXPECTED[name] == (None, None):
         assert result["placed"] == result["fed"]
     stacked = [row for row in line.shift.plan.rows() if row["place"] == "placed"]
-    assert all(row["pallet"] == row["truth"] for row in stacked)
+    assert all(row["pallet"] == (row["reviewed_as"] or row["truth"]) for row in stacked)
 
 
 @pytest.mark.parametrize("name", NEED_STONE)
@@ -105,6 +107,7 @@ def test_an_alarm_that_the_script_does_not_answer_fails_the_run(tmp_path):
         ("faults: [{kind: jamm, slab: 1}]", "faults.0.kind: .*did you mean 'jam'"),
         ("faults: [{kind: power_cut, slab: 1}]", "needs a duration"),
         ("operator: {answers: {TRACKING_LOS: [restart]}}", "did you mean 'TRACKING_LOST'"),
+        ("jobs: [{slab: 1, product: gris}]", "no product is called 'gris'"),
         ("slabs: many", "slabs: .*integer"),
     ],
 )

@@ -1,5 +1,6 @@
 """The operator's page in front of a simulated line, and a browser to look at it."""
 
+import re
 import shutil
 import threading
 from contextlib import closing, contextmanager
@@ -116,3 +117,26 @@ def tablet(browser, **options):
         page.on("pageerror", errors.append)
         yield page
     assert errors == []
+
+
+def tap(page, name):
+    page.get_by_role("button", name=name, exact=True).first.tap()
+
+
+def go(page, name):
+    page.get_by_role("link", name=re.compile(f"^{name}")).first.tap()
+    page.locator(f"[data-page={name.lower()}]").wait_for()
+    page.wait_for_load_state()
+
+
+def state_is(page, name):
+    from playwright.sync_api import expect
+
+    expect(page.locator(".status strong")).to_have_text(name)
+
+
+def start(page):
+    state_is(page, "Stopped")
+    tap(page, "Reset")
+    state_is(page, "Idle")
+    tap(page, "Start")

@@ -5,13 +5,14 @@ from contextlib import closing
 import numpy as np
 
 from marble_line.devices.protocols import Spot
-from marble_line.line.controller.journal import Event
+from marble_line.line.controller.journal import Delivery, Event
 from marble_line.line.controller.pallets import Pallet
 from marble_line.line.controller.slab import Decision, Place, Slab, Slot, Stage
+from marble_line.line.jobs import Job, Product
 from marble_line.line.labels import label_for
 from marble_line.line.messages import SlabGrade, SlabImage, Status
 from marble_line.line.settings import REVIEW, Format
-from marble_line.records.writer import ProductionRecord
+from marble_line.records.writing.writer import ProductionRecord
 from marble_line.vision.findings import Size
 
 GRADES = ("extra", "commercial", "low")
@@ -24,9 +25,11 @@ class RecordBuilder:
 
     def __init__(self, folder, now):
         self._record = ProductionRecord(folder, "{}")
-        self.run, past = self._record.begin_run(now, "")
-        self._entries = [Event(now, "state", "STOPPED", "start-up")]
+        self.run, past = self._record.begin_run(now)
+        self.job, self._jobs = Job(f"{self.run}-J001", started=now), 1
+        self._entries = [self.job, Event(now, "state", "STOPPED", "start-up")]
         self._pallets = {pallet.destination: pallet for pallet in past.pallets}
+        self.closed = []
         self._begun, self._slabs = max([0, *(pallet.bay for pallet in past.pallets)]), 0
 
     def __enter__(self):
@@ -42,6 +45,28 @@ class RecordBuilder:
 
     def note(self, *fields):
         self._entries.append(Event(*fields))
+
+    def begin_job(self, now, product, order="", block=""):
+        """Close every pallet, and go on with another job."""
+        self._jobs += 1
+        self.job = Job(f"{self.run}-J{self._jobs:03}", product, Product(), product, order, block)
+        self._entries.append(self.job)
+        for pallet in self._pallets.values():
+            self._close(pallet, now)
+        self._pallets.clear()
+
+    def _close(self, pallet, now):
+        pallet.closed = pallet.stocked = now
+        self.closed.append(pallet)
+        self._entries.append(pallet)
+
+    def ship(self, now, name):
+        """Put the pallets that have been closed since the last delivery on a new one."""
+        self._entries.append(Delivery(name, "", now))
+        for pallet in self.closed:
+            pallet.delivery = name if pallet.destination != REVIEW else ""
+        self._entries += self.closed
+        self.closed = []
 
     def shut_down(self, now):
         self.note(now, "state", "STOPPED", "shutdown")
@@ -60,7 +85,7 @@ class RecordBuilder:
             signature=tuple(np.asarray(signature).tolist()),
         )
         decision = Decision(grade) if grade else Decision(REVIEW, "not sure")
-        slab = Slab(slab_id, now - 20, image_stamp=now, grade=graded, decision=decision)
+        slab = Slab(slab_id, now - 20, self.job, image_stamp=now, grade=graded, decision=decision)
         slab.stage = Stage.CARRYING
         slab.format, slab.metres_per_pixel = SIZE, 0.001
         slab.label = label_for(slab_id, decision.pallet, now).barcode
@@ -78,10 +103,9 @@ class RecordBuilder:
         if pallet is None or pallet.count == PALLET_HOLDS:
             self._begun += 1
             if pallet:
-                pallet.closed = now
-                self._entries.append(pallet)
+                self._close(pallet, now)
             pallet = Pallet(
-                f"{self.run}-P{self._begun:03}", self._begun, destination, SIZE, "", now
+                f"{self.run}-P{self._begun:03}", self._begun, destination, SIZE, "", now, self.job
             )
             self._pallets[destination] = pallet
         pallet.count += 1

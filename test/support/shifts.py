@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-from marble_line.line.messages import Request
+from marble_line.line.messages import Request, State
 from marble_line.sim.offline import OfflineLine
 from marble_line.sim.planning.scenario import Scenario
 from marble_line.sim.prepare import SimOptions, prepare
@@ -44,9 +44,31 @@ def take_over(line):
     """Send the simulated operator home. What comes back makes a request in their place."""
     line.shift.operator.act = lambda _: None
 
-    def ask(*fields):
-        return line.runners["conveyor"].request(Request(*fields), line.shift.world.now)
+    def ask(*fields, **more):
+        return line.runners["conveyor"].request(Request(*fields, **more), line.shift.world.now)
 
+    return ask
+
+
+ONE_FORMAT = {"formats": [{"length": 0.4, "width": 0.3}]}
+TWO_STONES = {
+    "crema": {"stone": "cream", "slabs": ONE_FORMAT},
+    "gris": {"stone": "grey", "slabs": ONE_FORMAT | {"thickness": 0.03}},
+}
+
+
+def with_jobs(folder, slabs, *jobs, products=TWO_STONES, **scenario):
+    """A shift of jobs, each given as its first slab, product, order and block."""
+    named = [dict(zip(("slab", "product", "order", "block"), job, strict=False)) for job in jobs]
+    return offline(folder, slabs, products=products, jobs=named, **scenario)
+
+
+def held_at_the_end(line):
+    """Play a shift until its last slab is stacked, hold the line, and take over."""
+    step_until(line, lambda: line.shift.complete, 20_000)
+    ask = take_over(line)
+    ask("hold")
+    step_until(line, lambda: line.shift.line.state == State.HELD)
     return ask
 
 

@@ -5,21 +5,23 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from marble_line.bringup.catalogue import ProductFiles
 from marble_line.bringup.settings import Settings
 from marble_line.common.errors import UsageError
-from marble_line.line.controller import operator_requests
 from marble_line.line.controller.conveyor import ConveyorController
 from marble_line.line.controller.journal import Record
 from marble_line.line.messages import RECORDER, Message, Reply, Request
+from marble_line.line.operations import requests
 from marble_line.line.stations.base import Station
 from marble_line.line.stations.camera import CameraStation
 from marble_line.line.stations.classifier import ClassifierStation, Grader, require_calibration
+from marble_line.line.stations.desk_printer import DeskPrinter
 from marble_line.line.stations.labeler import Labeler
 from marble_line.line.stations.palletizer import Palletizer
 from marble_line.line.stations.presence_sensor import PresenceSensor
 from marble_line.line.stations.scanner import ScannerStation
 from marble_line.records.lamp_reference import LampFile
-from marble_line.records.writer import ProductionRecord
+from marble_line.records.writing.writer import ProductionRecord
 from marble_line.vision.camera.calibration import load_calibration
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ STATIONS: dict[str, type[Station] | type[ConveyorController]] = {
     "labeler": Labeler,
     "scanner": ScannerStation,
     "palletizer": Palletizer,
+    "desk_printer": DeskPrinter,
 }
 
 #: The section of `devices` that each station works through.
@@ -44,6 +47,7 @@ DEVICES = {
     "labeler": "printer",
     "scanner": "scanner",
     "palletizer": "robot",
+    "desk_printer": "desk_printer",
 }
 
 
@@ -56,6 +60,8 @@ def stations_of(settings: Settings) -> list[str]:
         absent = {"labeler", "scanner"}
     elif settings.devices.scanner.backend == "none":
         absent = {"scanner"}
+    if settings.line.mode == "shadow" or settings.devices.desk_printer.backend == "none":
+        absent.add("desk_printer")
     return [name for name in STATIONS if name not in absent]
 
 
@@ -133,7 +139,7 @@ class StationRunner:
     def request(self, request: Request, now: float) -> Reply:
         """Pass an operator's request to the conveyor controller, and return its reply."""
         assert isinstance(self.station, ConveyorController)
-        return operator_requests.handle(self.station, request, now)
+        return requests.handle(self.station, request, now)
 
     def close(self) -> None:
         """Stop the station and release its device."""
@@ -170,6 +176,7 @@ class StationRunner:
                     settings,
                     device,
                     self.record(),
+                    ProductFiles(settings),
                     others,
                     now,
                     self.clock_offset,
@@ -186,6 +193,8 @@ class StationRunner:
                 return ClassifierStation(self.grader, settings.classifier.model, boot)
             case "labeler":
                 return Labeler(device, boot)
+            case "desk_printer":
+                return DeskPrinter(device, boot)
             case "scanner":
                 return ScannerStation(device, boot)
             case _:

@@ -7,12 +7,14 @@ from functools import partial
 from typing import Any
 
 from marble_line.bringup.assembly import devices_of, load_line_model
+from marble_line.bringup.catalogue import ProductFiles
 from marble_line.bringup.settings import Settings
 from marble_line.common.errors import MarbleLineError
 from marble_line.devices.drivers import open_device
 from marble_line.devices.protocols import Camera, Device, DeviceError, Sensors
 from marble_line.devices.settings import DriverSettings
 from marble_line.line.controller import routing
+from marble_line.line.jobs import Product
 
 OK, PROBLEM, SIMULATED, UNUSED = "ok", "problem", "simulated", "not used"
 
@@ -32,6 +34,9 @@ def check_line(settings: Settings, open_over_ros: OpenOverRos) -> Iterator[tuple
     problems = settings.configuration_problems()
     yield from [("layout", PROBLEM, problem) for problem in problems] or [("layout", OK, "")]
     yield _try("model", partial(_model, settings))
+    catalogue = ProductFiles(settings)
+    for name in catalogue.names()[1:]:
+        yield _try("product", partial(_product, settings, catalogue, name))
     for kind, device in settings.devices:
         if kind not in devices_of(settings):
             yield kind, UNUSED, ""
@@ -53,9 +58,13 @@ def _model(settings: Settings) -> str:
     return "; ".join([f"grades {', '.join(model.grades)}", *_idle_rules(settings, model.grades)])
 
 
+def _product(settings: Settings, catalogue: ProductFiles, name: str) -> str:
+    return f"{name}: {_model(settings.changed(catalogue.find(name)[1].as_settings()))}"
+
+
 def _idle_rules(settings: Settings, grades: tuple[str, ...]) -> Iterator[str]:
     """Name the rules that fit no grade. That is no failure: they may be meant for another stone."""
-    for named, meant in routing.unknown_grades(settings, grades).items():
+    for named, meant in routing.unknown_grades(Product.of_settings(settings), grades).items():
         fix = f"did you mean '{meant}'?" if meant else f"choose from {', '.join(grades)}"
         yield f"the routing rule for '{named}' fits none, {fix}"
 

@@ -18,6 +18,7 @@ SHIPPED = CONFIG / "line.yaml"
 
 _PATHS = (
     ("line", "record"),
+    ("line", "products"),
     ("camera", "calibration"),
     ("classifier", "model"),
     ("recorder", "bag"),
@@ -86,7 +87,7 @@ class Settings(LineSettings):
 
     def changed(self, changes: dict[str, Any], source: object = "") -> "Settings":
         """A copy with `changes`, nested as in the file, checked as the file is."""
-        return schema.validate(Settings, _merged(self.model_dump(), changes), source)
+        return schema.validate(Settings, schema.merged(self.model_dump(), changes), source)
 
     def save(self, path: Path) -> None:
         """Write the settings to a file that `load` reads."""
@@ -109,9 +110,3 @@ class Settings(LineSettings):
         """Raise `UsageError`, naming `source`, if there are any `configuration_problems`."""
         if problems := self.configuration_problems():
             raise UsageError(f"{source}: {problems[0]}")
-
-
-def _merged(base: Any, changes: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return changes
-    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}

@@ -10,7 +10,7 @@ from marble_line.bringup.settings import Settings
 from marble_line.common.errors import UsageError
 from marble_line.records.database import DATABASE
 from marble_line.records.integrity import require_intact
-from marble_line.records.writer import require_same_kind
+from marble_line.records.writing.writer import require_same_kind
 
 
 def prepare_line(

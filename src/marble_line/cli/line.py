@@ -18,7 +18,7 @@ from marble_line.common.errors import MarbleLineError
 if TYPE_CHECKING:
     from marble_line.devices.protocols import Device
     from marble_line.devices.settings import DriverSettings
-    from marble_line.line.messages import LineState, Question
+    from marble_line.line.messages import LineState, Question, Request
 
 commands = typer.Typer()
 
@@ -90,33 +90,60 @@ def operate(
     action: Annotated[
         str,
         typer.Argument(
-            help="start, stop, hold, reset, clear, bays_empty, belt_cleared, slab_found, "
-            "pallet_swapped, review, add_grade, use_model or speed."
+            help="start, stop, hold, reset, clear, bays_empty, belt_cleared, slab_found, speed, "
+            "job, use_model, add_grade, review, where, move, scrap, correct_format, correct_job, "
+            "print_label, pallet_swapped, pallet_put_back, pallet_closed, pallet_stocked or "
+            "pallet_returned."
         ),
     ],
-    subject: Annotated[str, typer.Option(metavar="ID", help="The slab's or the pallet's ID.")] = "",
-    value: Annotated[
-        str, typer.Option(metavar="VALUE", help="The count, answer, grade, path or speed.")
+    subject: Annotated[
+        str,
+        typer.Option(
+            "--subject",
+            "--product",
+            metavar="ID",
+            help="The slab's or the pallet's ID, or a job's product.",
+        ),
     ] = "",
+    value: Annotated[
+        str,
+        typer.Option(metavar="VALUE", help="The count, answer, grade, pallet, bay, path or speed."),
+    ] = "",
+    order: Annotated[str, typer.Option(metavar="NAME", help="A job's order.")] = "",
+    block: Annotated[str, typer.Option(metavar="NAME", help="A job's block.")] = "",
+    quantity: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="AMOUNT",
+            help="What the order asks for, as extra=120m2 or low=40. Repeat it for each grade.",
+        ),
+    ] = None,
     namespace: Namespace = "",
 ) -> None:
     """Give a running line a command, or answer its question."""
-    from marble_line.bringup import graph
     from marble_line.line.messages import Request
+
+    items = tuple(quantity or ())
+    request = Request(action, subject, value, getpass.getuser(), order, block, items)
+    print_note(send(request, namespace) or "Done.")
+
+
+def send(request: "Request", namespace: str) -> str:
+    """Send a request to the running line. Return its reply, or raise the cause of its refusal."""
+    from marble_line.bringup import graph
 
     graph.require_ros()
     from marble_line.ros import client
 
-    request = Request(action, subject, value, getpass.getuser())
     reply = client.operate(request, graph.in_namespace(namespace))
     if not reply.success:
         raise MarbleLineError(reply.message)
-    print_note(reply.message or "Done.")
+    return reply.message
 
 
 @commands.command()
 def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
-    """Show a running line's state, alarms, questions and pallets."""
+    """Show a running line's state, job, alarms, questions and pallets."""
     from marble_line.bringup import graph
 
     graph.require_ros()
@@ -130,9 +157,17 @@ def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
 
 
 def _in_words(line: "LineState", namespace: str) -> Iterator[str]:
+    from marble_line.line.jobs import job_title
+
     yield f"{line.state.name.title()}: {len(line.slabs)} on the belt, {line.finished} stacked"
     if line.simulated:
         yield f"Simulated, so this is not real production: {', '.join(line.simulated)}"
+    job = line.job
+    finishing = f"; {job.earlier_slabs} of the last job still on the line" * bool(job.earlier_slabs)
+    yield f"Job {job.job_id}: {job_title(job.product, job.order, job.block)}{finishing}"
+    for each in job.progress:
+        made = f"{round(each.made, 2):g} of {each.ordered:g} {each.unit}"
+        yield f"  {each.grade or 'any grade'}: {made}{', met' * each.met}"
     for alarm in line.alarms:
         yield f"Alarm {alarm.code} at {alarm.place}: {alarm.text}. {alarm.remedy}"
     for question in line.questions:
@@ -140,7 +175,8 @@ def _in_words(line: "LineState", namespace: str) -> Iterator[str]:
         yield from (f"  {command}" for command in answers_to(question, namespace))
     for pallet in line.pallets:
         filled = f"{pallet.count} of {pallet.capacity}"
-        yield f"Bay {pallet.bay}: {pallet.pallet_id}, {pallet.destination}, {filled}"
+        lot = job_title(pallet.product, pallet.order, pallet.block)
+        yield f"Bay {pallet.bay}: {pallet.pallet_id}, {pallet.destination}, {filled} ({lot})"
 
 
 def answers_to(question: "Question", namespace: str) -> Iterator[str]:

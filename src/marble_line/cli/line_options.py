@@ -15,5 +15,11 @@ ConsoleFlag = Annotated[bool, typer.Option("--console", help="Serve the operator
 Record = Annotated[
     Path, typer.Option(metavar="DIR", help="The production record: `line.record` in the settings.")
 ]
+Html = Annotated[
+    Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a page to print.")
+]
+Csv = Annotated[
+    Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a spreadsheet.")
+]
 
 PRODUCTION = Path("production")

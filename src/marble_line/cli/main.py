@@ -17,6 +17,7 @@ from marble_line.cli import (
     records,
     replay,
     sim,
+    stock,
     training,
 )
 from marble_line.common.errors import exit_on_error
@@ -37,6 +38,7 @@ for _module in (
     calibration,
     line,
     records,
+    stock,
     matching,
     replay,
 ):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_OF_A_SLAB = ("id", "grade", "format", "pallet", "position")
+_OF_A_SLAB = ("id", "grade", "format", "pallet", "position", "in_stock")
 
 
 @commands.command()
@@ -34,6 +34,9 @@ def match(
     among: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Search these photos, not the record.")
     ] = None,
+    in_stock: Annotated[
+        bool, typer.Option("--in-stock", help="Keep to slabs on pallets that are in stock.")
+    ] = False,
     record: Record = PRODUCTION,
     html: Annotated[
         Path | None,
@@ -52,6 +55,8 @@ def match(
     options = read_options(raw_size, bits)
     if among and not among.is_dir():
         raise UsageError(f"{among}: no such folder")
+    if among and in_stock:
+        raise UsageError("--in-stock searches the record, so leave out --among")
     wanted, photo, slab_id = _wanted(image, record, options)
     if among:
         photos = photos_in([among])
@@ -59,7 +64,7 @@ def match(
         found, unreadable = matching.among_photos(looked_at, wanted, options)
     else:
         with reading(record) as database:
-            found = matching.among_slabs(database, record, wanted, but=slab_id)
+            found = matching.among_slabs(database, record, wanted, slab_id, in_stock)
     if html:
         _write_matches(html, slab_id or image.name, photo, found, options)
     if as_json:
@@ -108,11 +113,12 @@ def _match_row(candidate: "Candidate") -> dict[str, Any]:
 
 def _print_matches(found: list["Candidate"]) -> None:
     on_record = found[0].slab is not None
-    named = ["Slab", "Grade", "Size", "Pallet", "No."] if on_record else ["File"]
+    named = ["Slab", "Grade", "Size", "Pallet", "No.", "In stock"] if on_record else ["File"]
     rows: list[list[Any]] = []
     for candidate in found:
         row = _match_row(candidate)
         cells = [row[key] for key in (_OF_A_SLAB if on_record else ["file"])]
+        cells = [("no", "yes")[cell] if isinstance(cell, bool) else cell for cell in cells]
         close = "same stone" if candidate.keypoints else "yes" if candidate.close else "no"
         rows.append([candidate.distance, close, *cells])
     print_table(Table("", ["Distance", "Close", *named], rows))

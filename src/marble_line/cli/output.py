@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from rich.console import Console
@@ -10,6 +10,9 @@ from rich.progress import track
 from rich.table import Table as RichTable
 
 from marble_line.common.tables import Table, cell_text
+
+if TYPE_CHECKING:
+    from marble_line.records.views.document import Document
 
 T = TypeVar("T")
 
@@ -40,6 +43,18 @@ def print_table(table: Table) -> None:
     if table.title:
         out.print(f"\n{table.title}", style="bold")
     out.print(drawn)
+
+
+def print_document(document: "Document") -> None:
+    """Print an answer from the record: its title, notices, facts and tables."""
+    out.print(document.title, style="bold")
+    for notice in document.notices:
+        out.print(notice)
+    facts = document.facts | ({"Picture": document.picture} if document.picture else {})
+    for name, value in facts.items():
+        out.print(f"  {name:<{max(map(len, facts))}}  {cell_text(value)}", soft_wrap=True)
+    for table in document.tables:
+        print_table(table)
 
 
 def print_note(message: object) -> None:

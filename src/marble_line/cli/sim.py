@@ -170,7 +170,11 @@ class ShiftProgress(Progress):
 
 
 def _print_pallets(rows: Iterable[dict[str, Any]], result: dict[str, Any]) -> None:
-    stacked = [row for row in rows if row["pallet"]]
+    stacked = [
+        row | {"pallet": f"{row['product']} {row['pallet']}".removeprefix("default ")}
+        for row in rows
+        if row["pallet"]
+    ]
     sizes = Counter((row["pallet"], row["size"]) for row in stacked)
     lines = []
     for name, count in sorted(Counter(row["pallet"] for row in stacked).items()):

@@ -144,6 +144,15 @@ def validate(schema: type[S], content: Any, source: object) -> S:
         raise UsageError(": ".join(filter(None, [str(source), key, problem]))) from error
 
 
+def merged(base: Any, changes: Any) -> Any:
+    """`base` with `changes`, section by section. An empty heading changes nothing."""
+    if isinstance(base, dict) and changes in ("", None):
+        return base
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: merged(base.get(key), value) for key, value in changes.items()}
+
+
 def load(schema: type[S], path: Path) -> S:
     """Read and check a YAML file."""
     return validate(schema, read_yaml(path), path)

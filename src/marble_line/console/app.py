@@ -12,7 +12,13 @@ from fastapi.staticfiles import StaticFiles
 
 from marble_line.bringup.settings import Settings
 from marble_line.common.errors import MarbleLineError
-from marble_line.console import line_routes, record_routes, teaching_routes
+from marble_line.console import (
+    job_routes,
+    line_routes,
+    record_routes,
+    stock_routes,
+    teaching_routes,
+)
 from marble_line.console.access_control import OWN_HEADER, AccessControl
 from marble_line.console.context import ConsoleContext
 from marble_line.console.protocol import LineClient
@@ -33,7 +39,7 @@ def make_app(line: LineClient, settings: Settings, password: str = "") -> FastAP
     app.add_middleware(AccessControl, names=settings.console.names, password=password)
     for kind in (MarbleLineError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    for routes in (line_routes, teaching_routes, record_routes):
+    for routes in (line_routes, job_routes, teaching_routes, record_routes, stock_routes):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

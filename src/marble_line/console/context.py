@@ -13,6 +13,7 @@ from marble_line.console.protocol import LineClient
 from marble_line.console.top_view import Palette
 from marble_line.console.training_manager import TrainingManager
 from marble_line.console.worker_process import WorkerProcess
+from marble_line.line.jobs import job_title
 from marble_line.records import reviews
 from marble_line.records.database import reading
 from marble_line.records.views import document
@@ -33,6 +34,8 @@ class ConsoleContext:
         )  # apart from the trainer's, so that reviews go on during training
         self.templates = document.templates(Path(__file__).with_name("templates"))
         self.templates.filters |= {"colour": Palette().colour, "sentence": _sentence}
+        has_desk_printer = settings.devices.desk_printer.backend != "none"
+        self.templates.globals |= {"job_title": job_title, "has_desk_printer": has_desk_printer}
         self._waiting: tuple[object, list[str]] = (None, [])
 
     def record(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -48,7 +51,7 @@ class ConsoleContext:
             self._waiting = (mark, reviews.waiting(database, MOST_WAITING))
         return self._waiting[1]
 
-    def page(self, name: str, status: int = 200, **values: Any) -> HTMLResponse:
+    def page(self, name: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         """Render a whole page from the template of this name."""
         return HTMLResponse(self.templates.get_template(f"{name}.html").render(values), status)
 

@@ -36,7 +36,16 @@ class OperatorRequest(BaseModel):
         "bays_empty",
         "belt_cleared",
         "slab_found",
+        "move",
+        "scrap",
+        "correct_format",
+        "correct_job",
+        "print_label",
         "pallet_swapped",
+        "pallet_put_back",
+        "pallet_closed",
+        "pallet_stocked",
+        "pallet_returned",
     ]
     subject: Text = ""
     value: Text = ""
@@ -72,6 +81,8 @@ def live(context: Context, page: str = "") -> dict[str, object]:
     regions = {"state": parts.state(line, _tone(line))}
     if line:
         regions["simulated"] = parts.simulated(line.simulated)
+    if line and page in ("line", "jobs"):
+        regions["job"] = parts.job(line.job, page == "line")
     if line and page == "line":
         regions |= _line_regions(context, line)
     # The line must stay in view though its record cannot be read: an alarm says why.

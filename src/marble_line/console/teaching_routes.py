@@ -2,6 +2,7 @@
 
 from collections import Counter
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
@@ -14,6 +15,7 @@ from marble_line.console.line_routes import Text, message_or_raise
 from marble_line.line.messages import Request
 from marble_line.records import reviews, trace
 from marble_line.records.views import document, trace_view
+from marble_line.records.writing.lookup import RecordLookup
 
 router = APIRouter()
 
@@ -47,6 +49,7 @@ class ReviewRequest(BaseModel):
     slab: Text
     grade: Text = ""
     who: Text = ""
+    then_move: bool = False
 
 
 class ModelSwitchRequest(BaseModel):
@@ -63,21 +66,31 @@ def review_page(context: Context, slab: str = "") -> HTMLResponse:
         waiting = context.waiting(database)
         code = slab.strip() or next(iter(waiting), "")
         shown = trace.slab(database, code) if code else None
-        grades = reviews.grades_in_use(database)
+        grades = RecordLookup(database).known_grades(shown["id"] if shown else "")
+        to_move = reviews.to_move(database, _BATCH)
     facts = trace_view.slab_facts(shown) if shown else {}
-    return context.page("review", slab=shown, facts=facts, waiting=waiting, grades=grades)
+    return context.page(
+        "review", slab=shown, facts=facts, waiting=waiting, grades=grades, to_move=to_move
+    )
 
 
 @router.post("/review")
-def decide(context: Context, verdict: ReviewRequest) -> str:
-    """Put a person's grade on record, in the spelling that is already in use."""
+def decide(context: Context, verdict: ReviewRequest) -> str | dict[str, str]:
+    """Put a person's grade on record, in the spelling that is already in use.
+
+    If the slab has to move, the page goes on to say where.
+    """
     with context.record() as database:
-        spellings = {grade.casefold(): grade for grade in reviews.grades_in_use(database)[::-1]}
+        known = RecordLookup(database).known_grades(verdict.slab)
+    spellings = {grade.casefold(): grade for grade in reversed(known)}
     grade = spellings.get(verdict.grade.casefold(), verdict.grade)
     if grade and verdict.who and grade.casefold() not in spellings:  # typed as "another grade"
         message_or_raise(context.line.operate(Request("add_grade", "", grade, verdict.who)))
     reply = context.line.operate(Request("review", verdict.slab, grade, verdict.who))
-    return message_or_raise(reply) or f"{verdict.slab} is on record as {grade}"
+    advice, said = message_or_raise(reply), f"{verdict.slab} is on record as {grade}"
+    if advice and verdict.then_move:
+        return {"said": said, "next": f"/move?{urlencode({'slab': verdict.slab})}"}
+    return said
 
 
 @router.get("/review/examples")

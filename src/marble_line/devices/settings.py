@@ -220,6 +220,14 @@ class PrinterSettings(LinkSettings):
     label_height: float = setting(0.05, "Height of a label", "m", ge=0.02, le=0.3)
 
 
+class DeskPrinterSettings(PrinterSettings):
+    """A second label printer, for the labels that people stick on pallets and on moved slabs."""
+
+    kind = "desk_printer"
+
+    backend: str = setting("none", "A ZPL printer, or `none` to print such labels from the page")
+
+
 class ScannerSettings(LinkSettings):
     """The barcode reader."""
 
@@ -274,6 +282,7 @@ class DeviceSettings(Schema):
     printer: PrinterSettings = PrinterSettings()
     scanner: ScannerSettings = ScannerSettings()
     robot: RobotSettings = RobotSettings()
+    desk_printer: DeskPrinterSettings = DeskPrinterSettings()
 
     @model_validator(mode="after")
     def _serial_ports_are_not_shared(self) -> "DeviceSettings":

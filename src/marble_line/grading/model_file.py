@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,11 +41,7 @@ def unpack(content: bytes) -> tuple[dict[str, Any], Sections]:
     """
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         check_size(sum(member.file_size for member in archive.infolist()))
-        header = json.loads(archive.read(_HEADER))
-        if header.pop("format") != FORMAT:
-            raise ValueError("another format")
-        if (version := header.pop("version")) > VERSION:
-            raise ModelError(f"model format {version} is newer than {VERSION}; upgrade marble-line")
+        header = _header_of(archive)
         sections: Sections = {}
         for member in archive.namelist():
             if member != _HEADER:
@@ -52,6 +49,26 @@ def unpack(content: bytes) -> tuple[dict[str, Any], Sections]:
                 array = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
                 sections.setdefault(section, {})[name] = array
     return header, sections
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """Read only a model file's header, which is quick. Raises `ModelError` if it is no model."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _header_of(archive)
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror}") from error
+    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+        raise ModelError(f"{path}: damaged, or not a marble-line model") from error
+
+
+def _header_of(archive: zipfile.ZipFile) -> dict[str, Any]:
+    header = json.loads(archive.read(_HEADER))
+    if header.pop("format") != FORMAT:
+        raise ValueError("another format")
+    if (version := header.pop("version")) > VERSION:
+        raise ModelError(f"model format {version} is newer than {VERSION}; upgrade marble-line")
+    return header
 
 
 def check_size(size: int) -> None:

@@ -1,6 +1,6 @@
 """What the stations say to each other. Each class mirrors the interface of its name in `msg/`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from marble_line.devices.protocols import Placement, Progress, Spot
@@ -8,6 +8,7 @@ from marble_line.vision.findings import Chip, Crack, Pixels, Size
 
 #: The name under which the bag recorder reports its status, as if it were a station.
 RECORDER = "recorder"
+DESK_PRINTER = "desk_printer"
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class StationStatus:
     warning: str = ""
     model_digest: str = ""
     model_lineage: str = ""  # shared by the models that descend from one another
+    job_id: str = ""  # for which that model was loaded; empty for the one in the settings
 
 
 class Task(IntEnum):
@@ -71,6 +73,8 @@ class Task(IntEnum):
     CANCEL = 5
     RESET = 6
     LOAD_MODEL = 7
+    PRINT = 8  # a label on the desk printer
+    RECOGNISE = 9  # whether another model knows the stone of some recent slabs
 
 
 @dataclass(frozen=True)
@@ -84,8 +88,8 @@ class Command:
     slab_id: str = ""
     earliest: float = 0.0  # belt positions between which to capture or label
     latest: float = 0.0
-    text: tuple[str, ...] = ()  # the barcode and then the label's lines, or a model's path
-    placement: Placement = Placement()
+    text: tuple[str, ...] = ()  # a barcode and a label's lines, or a model's path and IDs
+    placement: Placement = Placement()  # a capture has only the slab's thickness
 
 
 @dataclass(frozen=True)
@@ -233,6 +237,8 @@ class TrackedSlab:
     grade: str
     destination: str
     reason: str
+    product: str = ""
+    thickness: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -248,6 +254,40 @@ class PalletState:
     in_flight: int
     capacity: int
     mass: float
+    product: str = ""
+    order: str = ""
+    block: str = ""
+    slab_thickness: float = 0.0
+
+
+@dataclass(frozen=True)
+class OrderLine:
+    """How much of one grade an order asks for and has. With no `grade`, every grade counts."""
+
+    grade: str
+    unit: str  # `pieces` or `m2`
+    ordered: float
+    made: float
+
+    @property
+    def met(self) -> bool:
+        """Whether enough has been made."""
+        return self.made >= self.ordered - 1e-6
+
+
+@dataclass(frozen=True)
+class JobState:
+    """The job that the next slab will belong to, as the screens show it."""
+
+    job_id: str = ""
+    product: str = ""
+    stone: str = ""
+    order: str = ""
+    block: str = ""
+    first_slab: str = ""  # the ID of the slab with which it began
+    earlier_slabs: int = 0  # slabs of earlier jobs that are still on the line
+    progress: tuple[OrderLine, ...] = ()
+    suspected: tuple[str, ...] = ()  # other products that the last slabs look like
 
 
 @dataclass(frozen=True)
@@ -268,6 +308,7 @@ class LineState:
     finished: int  # slabs put on any pallet since the conveyor node started
     throughput: float  # slabs a second, over the last few
     simulated: tuple[str, ...] = ()  # the devices that are not real
+    job: JobState = JobState()
 
 
 @dataclass(frozen=True)
@@ -278,6 +319,9 @@ class Request:
     subject: str = ""
     value: str = ""
     who: str = ""
+    order: str = ""
+    block: str = ""
+    items: tuple[str, ...] = ()  # an order's quantities, or a delivery's pallets
 
 
 @dataclass(frozen=True)
@@ -286,6 +330,8 @@ class Reply:
 
     success: bool
     message: str = ""
+    subject: str = ""  # the job that has begun, or the pallet that a slab belongs on
+    spot: Spot = field(default_factory=Spot)  # where on that pallet, from the centre of its deck
 
 
 Message = (

@@ -20,6 +20,7 @@ class GeneralSettings(Schema):
         "automatic", "`shadow` only watches and grades: it drives, labels and stacks nothing"
     )
     record: str = setting("production", "Folder of the production record", min_length=1)
+    products: str = setting("products", "Folder of the products' files", min_length=1)
     silence: float = setting(
         3.0, "A station unheard for this long holds the line", "s", ge=1, le=60
     )
@@ -190,6 +191,21 @@ class RoutingRule(Schema):
         return self
 
 
+def require_rules_can_match(
+    rules: tuple[RoutingRule, ...], slabs: SlabSettings, inspection: InspectionSettings
+) -> None:
+    """Raise `ValueError` if a rule names a format or a shade that does not exist."""
+    known = {
+        "size": [size.name for size in slabs.formats],
+        "shade": [shade.name for shade in inspection.shades],
+    }
+    for number, rule in enumerate(rules):
+        for key, names in known.items():
+            if (value := getattr(rule, key)) and value not in names:
+                fix = suggest(value, names) if names else "name it in inspection.shades"
+                raise ValueError(f"routing.{number}.{key}: no {key} is called '{value}'; {fix}")
+
+
 _BAYS = tuple((x, y) for y in (1.0, -1.0, 1.8, -1.8) for x in (1.85, 2.85, 0.85, 3.85))
 
 
@@ -238,13 +254,5 @@ class LineSettings(Schema):
 
     @model_validator(mode="after")
     def _rules_can_match(self) -> "LineSettings":
-        known = {
-            "size": [size.name for size in self.slabs.formats],
-            "shade": [shade.name for shade in self.inspection.shades],
-        }
-        for number, rule in enumerate(self.routing):
-            for key, names in known.items():
-                if (value := getattr(rule, key)) and value not in names:
-                    fix = suggest(value, names) if names else "name it in inspection.shades"
-                    raise ValueError(f"routing.{number}.{key}: no {key} is called '{value}'; {fix}")
+        require_rules_can_match(self.routing, self.slabs, self.inspection)
         return self

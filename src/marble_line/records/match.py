@@ -21,7 +21,7 @@ from marble_line.common.images import (
     read_image,
     reporting_memory_errors,
 )
-from marble_line.records import pictures, trace
+from marble_line.records import pictures, stock, trace
 from marble_line.records.keypoint_index import KeypointIndex, keypoint_index
 from marble_line.vision.findings import Pixels
 from marble_line.vision.inspection import similarity
@@ -96,10 +96,13 @@ def query_of_slab(database: sqlite3.Connection, slab_id: str) -> Query:
 
 
 def among_slabs(
-    database: sqlite3.Connection, folder: Path, wanted: Query, but: str = ""
+    database: sqlite3.Connection, folder: Path, wanted: Query, but: str = "", in_stock: bool = False
 ) -> Matches:
-    """Search the record, leaving out the slab `but` and any that were taken off the line."""
-    ids, apart = _distances(database, wanted.signature)
+    """Search the record, or only the slabs `in_stock`.
+
+    The slab `but` is left out, as are any that were taken off the line or scrapped.
+    """
+    ids, apart = _distances(database, wanted.signature, in_stock)
     nearest, notices = np.argsort(apart, kind="stable"), [wanted.notice]
     same: dict[str, int] = {}
     if wanted.piece:
@@ -127,7 +130,13 @@ def among_slabs(
         for slab_id, distance in ranked():
             with suppress(trace.NotOnRecord):  # its picture may be indexed before it is recorded
                 slab = trace.slab(database, slab_id)
-                if slab["id"] != but and slab["image"] and slab["place"] not in ("removed", "void"):
+                gone = slab["place"] in ("removed", "void") or slab["scrapped"]
+                if (
+                    slab["id"] != but
+                    and slab["image"]
+                    and not gone
+                    and slab["in_stock"] >= in_stock
+                ):
                     yield Candidate(folder / slab["image"], distance, slab, same.get(slab_id, 0))
 
     enough = MOST + sum(map(bool, same.values()))
@@ -144,8 +153,13 @@ def _in_order(candidates: list[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda each: (each.distance, -each.keypoints))[:MOST]
 
 
-def _distances(database: sqlite3.Connection, wanted: Signature) -> tuple[list[str], NDArray]:
+def _distances(
+    database: sqlite3.Connection, wanted: Signature, in_stock: bool
+) -> tuple[list[str], NDArray]:
     query = "SELECT slab, signature FROM signatures WHERE length(signature) = ?"
+    if in_stock:
+        pallets = f"SELECT id FROM pallets WHERE {stock.IN_STOCK}"
+        query += f" AND slab IN (SELECT id FROM slabs WHERE pallet IN ({pallets}))"
     rows = database.execute(query, (wanted.nbytes,))
     ids: list[str] = []
     distances = [np.empty(0, np.float32)]

@@ -3,11 +3,12 @@
 import sqlite3
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from marble_line.line.jobs import in_known_spelling
 from marble_line.records import downtime
 from marble_line.records.period import Period, local
 from marble_line.records.reviews import VERDICT
@@ -15,6 +16,11 @@ from marble_line.records.reviews import VERDICT
 PLACES = ("placed", "review", "removed", "passed")
 UNDECIDED = "not yet decided"
 UNGRADED = "no grade"  # of a slab that a rule sorted by its defect alone
+
+#: What a report can be split by or kept to, each with its column of `jobs`.
+LOTS = {"product": "product", "order": "order_name", "block": "block"}
+NO_LOT = "(none)"
+SCRAPPED, DEFECTIVE = "scrapped", "defective"
 
 
 @dataclass
@@ -51,6 +57,7 @@ class Tally:
     overrides: Section = field(default_factory=_section)  # the machine's grade, and a person's
     running: Section = field(default_factory=_section)
     downtime: Section = field(default_factory=_section)
+    split: Section = field(default_factory=_section)  # by product, order or block, and outcome
 
     def sections(self) -> dict[str, Section]:
         """Each section by its name."""
@@ -75,7 +82,29 @@ class Tally:
             "downtime_seconds": {
                 cause: round(amount.seconds, 1) for (cause, _), amount in self.downtime.items()
             },
-        }
+        } | ({"split": self.lots()} if self.split else {})
+
+    def lots(self) -> list[dict[str, Any]]:
+        """Each product, order or block with its totals, its yield and the area of each outcome."""
+        found = []
+        for name in sorted({name for name, _ in self.split}):
+            whole = total(self.split, name)
+            areas = {
+                outcome: round(amount.square_metres, 3)
+                for (each, outcome), amount in sorted(self.split.items())
+                if each == name
+            }
+            lost = sum(areas.get(outcome, 0.0) for outcome in (SCRAPPED, DEFECTIVE, UNDECIDED))
+            share = 1 - lost / whole.square_metres if whole.square_metres else 0.0
+            found.append(
+                {
+                    "name": name,
+                    "pieces": whole.count,
+                    "square_metres": round(whole.square_metres, 3),
+                }
+                | {"yield": round(max(share, 0.0), 4), "outcomes": areas}
+            )
+        return found
 
 
 @dataclass(frozen=True)
@@ -85,6 +114,8 @@ class Report:
     total: Tally
     periods: list[Tally]
     simulated: bool
+    by: str = ""  # what `split` is by
+    only: dict[str, str] = field(default_factory=dict)  # the product, order and block kept to
 
 
 def total(section: Section, name: str | None = None) -> Amount:
@@ -96,12 +127,28 @@ def total(section: Section, name: str | None = None) -> Amount:
     return whole
 
 
-def report(database: sqlite3.Connection, periods: Sequence[Period], now: float) -> Report:
-    """Count production, reviews and downtime in each period. `now` is the present wall time."""
+def report(
+    database: sqlite3.Connection,
+    periods: Sequence[Period],
+    now: float,
+    by: str = "",
+    only: Mapping[str, str] = {},
+) -> Report:
+    """Count production, reviews and downtime in each period. `now` is the present wall time.
+
+    `by` is a key of `LOTS` to split the slabs by. `only` keeps to the slabs of the product, order
+    or block that it names. Time belongs to the whole line, so it is then left out.
+    """
+    only = {kind: name for kind, name in only.items() if name.strip()}
+    by = by and in_known_spelling(by, LOTS, "way to split a report")
+    jobs = _jobs_of(database, only)
     database.execute("BEGIN")  # one snapshot, though the line goes on writing
-    tallies = [_count_slabs(database, period) for period in periods]
+    tallies = [_count_slabs(database, period, jobs) for period in periods]
+    for tally in tallies if by else ():
+        _split(database, tally, jobs, by)
     whole = Tally(Period(periods[0].start, periods[-1].end))
-    _count_time(tallies, downtime.state_intervals(database, now))
+    if not only:
+        _count_time(tallies, downtime.state_intervals(database, now))
     for tally in tallies:
         for name, section in tally.sections().items():
             for key, amount in section.items():
@@ -109,16 +156,48 @@ def report(database: sqlite3.Connection, periods: Sequence[Period], now: float) 
     query = "SELECT 1 FROM runs WHERE simulated AND started < ? AND last_seen >= ?"
     simulated = database.execute(query, (whole.period.end, whole.period.start)).fetchone()
     database.rollback()
-    return Report(whole, tallies, bool(simulated))
+    return Report(whole, tallies, bool(simulated), by, only)
 
 
-def _count_slabs(database: sqlite3.Connection, period: Period) -> Tally:
+#: An SQL condition on a row of `slabs`, with the values for its placeholders.
+Condition = tuple[str, tuple[str, ...]]
+
+
+def _jobs_of(database: sqlite3.Connection, only: Mapping[str, str]) -> Condition:
+    """That a slab is of every lot named. Raises `UsageError` for a name that is not on record."""
+    names = []
+    for kind, name in only.items():
+        known = database.execute(f"SELECT DISTINCT {LOTS[kind]} FROM jobs WHERE {LOTS[kind]} != ''")
+        names.append(in_known_spelling(" ".join(name.split()), (row[0] for row in known), kind))
+    tests = " AND ".join(f"{LOTS[kind]} = ?" for kind in only)
+    return f"job IN (SELECT id FROM jobs WHERE {tests})" if only else "1", tuple(names)
+
+
+def _split(database: sqlite3.Connection, tally: Tally, jobs: Condition, by: str) -> None:
+    """A slab that was taken off the belt is fed again, so it does not count here."""
+    query = (
+        f"SELECT (SELECT {LOTS[by]} FROM jobs WHERE id = job), scrapped IS NOT NULL, {VERDICT}, "
+        "destination, reason != '', grade, count(*), total(area) FROM slabs "
+        f"WHERE finished >= ? AND finished < ? AND place NOT IN ('void', 'removed') AND {jobs[0]} "
+        "GROUP BY job, 2, 3, 4, 5, 6"
+    )
+    for row in database.execute(query, (tally.period.start, tally.period.end, *jobs[1])):
+        name, scrapped, verdict, destination, defective, grade, count, area = row
+        by_machine = (
+            UNDECIDED if destination in ("review", None) else DEFECTIVE if defective else grade
+        )
+        outcome = SCRAPPED if scrapped else verdict or by_machine
+        tally.split[name or NO_LOT, outcome].add(Amount(count, area))
+
+
+def _count_slabs(database: sqlite3.Connection, period: Period, jobs: Condition) -> Tally:
     query = (
         f"SELECT place, destination, grade, format, {VERDICT}, count(*), total(area) FROM slabs "
-        "WHERE finished >= ? AND finished < ? AND place != 'void' GROUP BY 1, 2, 3, 4, 5"
+        f"WHERE finished >= ? AND finished < ? AND place != 'void' AND {jobs[0]} "
+        "GROUP BY 1, 2, 3, 4, 5"
     )
     tally = Tally(period)
-    for row in database.execute(query, (period.start, period.end)):
+    for row in database.execute(query, (period.start, period.end, *jobs[1])):
         place, destination, grade, size, verdict, count, area = row
         amount = Amount(count, area)
         tally.places[place, ""].add(amount)

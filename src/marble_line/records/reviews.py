@@ -9,13 +9,26 @@ VERDICT = (
     "ORDER BY rowid DESC LIMIT 1)"
 )
 
-_WAITING = f"destination = 'review' AND place IN ('review', 'passed') AND {VERDICT} IS NULL"
+_WAITING = (
+    f"destination = 'review' AND place IN ('review', 'passed') AND {VERDICT} IS NULL "
+    "AND scrapped IS NULL"
+)
 
 
 def waiting(database: sqlite3.Connection, most: int) -> list[str]:
     """Doubtful slabs that nobody has graded, from the top of the pile down."""
     query = f"SELECT id FROM slabs INDEXED BY doubtful_slabs WHERE {_WAITING}"
     return [row["id"] for row in database.execute(f"{query} ORDER BY rowid DESC LIMIT {most}")]
+
+
+def to_move(database: sqlite3.Connection, most: int) -> list[str]:
+    """Of the last `most` slabs that people graded, those that still lie on a review pallet."""
+    query = (
+        "SELECT slabs.id FROM slabs JOIN pallets ON pallets.id = pallet "
+        "WHERE pallets.destination = 'review' AND slabs.id IN (SELECT subject FROM events "
+        f"WHERE kind = 'review' ORDER BY stamp DESC LIMIT {most}) ORDER BY pallet, position DESC"
+    )
+    return [row["id"] for row in database.execute(query)]
 
 
 def change_marker(database: sqlite3.Connection) -> tuple[object, ...]:

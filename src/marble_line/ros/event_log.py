@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.jobs import job_title
 from marble_line.line.messages import Alarm, LineState, Severity, State, StationStatus
 
 
@@ -20,12 +21,12 @@ class Logger(Protocol):
 
 
 class EventLog:
-    """Logs each change of state, alarm, question, device and model once."""
+    """Logs each change of state, job, alarm, question, device and model once."""
 
     def __init__(self, logger: Logger) -> None:
         self._logger = logger
         self._status = StationStatus(0.0, "", "")
-        self._state = ""
+        self._state = self._job = ""
         self._alarms: dict[tuple[str, str], Alarm] = {}
         self._questions: set[str] = set()
         self._has_started = False
@@ -73,6 +74,10 @@ class EventLog:
         state = (State.EXECUTE if line.state in PRODUCING else line.state).name.title()
         if state != self._state:
             self._logger.info(f"State: {state}")
+        job = job_title(line.job.product, line.job.order, line.job.block)
+        if job != self._job:
+            self._logger.info(f"Job: {job}")
+        self._job = job
         questions = {question.text for question in line.questions}
         for text in sorted(questions - self._questions):
             self._logger.warning(f"Question for the operator: {text}")

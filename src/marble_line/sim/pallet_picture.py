@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from marble_line.common.files import atomic_write
 from marble_line.common.images import read_image
+from marble_line.line.jobs import DEFAULT_PRODUCT
 from marble_line.line.settings import REVIEW
 from marble_line.records.database import reading
 
@@ -20,10 +21,14 @@ def draw_pallets(record: Path, earlier_slabs: int, path: Path) -> None:
     """Save the picture at `path`, leaving out the first `earlier_slabs` slabs of the record."""
     rows = defaultdict(list)
     with reading(record) as database:
-        query = "SELECT * FROM slabs WHERE rowid > ? AND place IN ('placed', 'review')"
-        for slab in database.execute(query, (earlier_slabs,)):
-            rows[slab["destination"]].append((slab["image"], slab["length"], slab["width"]))
-    names = sorted(rows, key=lambda name: (name == REVIEW, name))[-MOST_ROWS:]
+        query = (
+            "SELECT image, length, width, pallets.destination, product FROM slabs "
+            "JOIN pallets ON pallets.id = pallet JOIN jobs ON jobs.id = pallets.job "
+            "WHERE slabs.rowid > ? AND place != 'on_line' ORDER BY slabs.rowid"
+        )
+        for *slab, destination, product in database.execute(query, (earlier_slabs,)):
+            rows[f"{product} {destination}".removeprefix(f"{DEFAULT_PRODUCT} ")].append(slab)
+    names = sorted(rows, key=lambda name: (name.endswith(REVIEW), name))[-MOST_ROWS:]
 
     figure = Figure(facecolor="#22262b")
     axes = figure.add_axes((0.01, 0.01, 0.98, 0.98), aspect="equal")

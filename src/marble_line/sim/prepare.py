@@ -9,8 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from marble_line.bringup.catalogue import ProductFiles
 from marble_line.bringup.settings import SHIPPED, Settings
 from marble_line.common.errors import ImageError, UsageError
+from marble_line.common.files import write_atomically
 from marble_line.common.images import (
     NO_OPTIONS,
     ReadOptions,
@@ -18,14 +20,15 @@ from marble_line.common.images import (
     note_on_other_formats,
     write_image,
 )
+from marble_line.grading import model_file
 from marble_line.grading.data.dataset import Sample, load_dataset
 from marble_line.line.stations.classifier import require_calibration
 from marble_line.records.database import DATABASE, reading
 from marble_line.records.integrity import require_intact
-from marble_line.records.writer import end_simulation
+from marble_line.records.writing.writer import end_simulation
 from marble_line.sim.planning.photos import FedPhoto
 from marble_line.sim.planning.plan import Plan
-from marble_line.sim.planning.scenario import Scenario
+from marble_line.sim.planning.scenario import Scenario, Stone
 from marble_line.sim.rendering.optics import GREY_PATCH
 from marble_line.sim.rendering.stone import GRADES, synthetic_slab
 from marble_line.sim.world.supply import SYNTHETIC_SCALE
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
     from marble_line.grading.model import Model
 
 MODEL = "model.marble"
+PRODUCTS = "simulated-products"
 RECIPE = "structure"
 TAUGHT_PHOTOS = 40  # of each grade, at most
 TAUGHT_SYNTHETIC = 24
@@ -69,6 +73,8 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
     settings.require_workable(options.config)
     if scenario.stone == "plain" and (options.images or options.model):
         raise UsageError("a scenario on plain stone takes no --images and no --model")
+    if scenario.products and (options.images or options.model or settings.classifier.model):
+        raise UsageError("a scenario with products teaches its own models, on synthetic stone")
     teaches = scenario.stone != "plain" and not (options.model or settings.classifier.model)
     _refuse_to_overwrite(out, teaches)
     earlier_slabs, start = _continue_record(Path(settings.line.record))
@@ -96,6 +102,7 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
         if teaches:
             model.save(path)
 
+    _write_products(settings, options, say)
     plan = Plan(
         out=out,
         start=start,
@@ -112,6 +119,21 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
     return settings, plan
 
 
+def _write_products(settings: Settings, options: SimOptions, say: Callable[[str], None]) -> None:
+    """Give each of the scenario's products a file, and each of their stones a model."""
+    scenario, catalogue = options.scenario, ProductFiles(settings)
+    models = {"cream": settings.classifier.model} if settings.classifier.model else {}
+    for name, product in scenario.products.items():
+        if product.stone not in models:
+            path = Path(settings.line.products, f"{product.stone}.marble")
+            if scenario.stone == "plain":  # its grader needs no more than the file's name
+                write_atomically(path, model_file.pack({"grades": GRADES}, {}))
+            else:
+                _teach([], settings, options, say, product.stone).save(path)
+            models[product.stone] = str(path)
+        catalogue.save(name, product.model_dump() | {"model": models[product.stone]})
+
+
 def _samples(images: Path, read_options: ReadOptions, say: Callable[[str], None]) -> list[Sample]:
     """Photos that are not sorted into subfolders are fed without a grade."""
     found = find_images(images) if images.is_dir() else []
@@ -125,7 +147,11 @@ def _samples(images: Path, read_options: ReadOptions, say: Callable[[str], None]
 def _simulated(settings: Settings, options: SimOptions, out: Path) -> dict[str, Any]:
     """Whatever the file says, a simulation touches no real device and no real record."""
     return {
-        "line": {"record": str(out / "record"), "mode": "automatic"},
+        "line": {
+            "record": str(out / "record"),
+            "products": str(out / PRODUCTS),
+            "mode": "automatic",
+        },
         "camera": {
             "calibration": "",
             "grey_patch": () if options.scenario.stone == "plain" else GREY_PATCH,
@@ -169,7 +195,11 @@ def _load(path: Path) -> "Model":
 
 
 def _teach(
-    photos: list[Sample], settings: Settings, options: SimOptions, say: Callable[[str], None]
+    photos: list[Sample],
+    settings: Settings,
+    options: SimOptions,
+    say: Callable[[str], None],
+    stone: Stone = "cream",
 ) -> "Model":
     """On up to half of each grade's photos, or on synthetic slabs that will not be fed."""
     from marble_line.grading.recipe import Recipe
@@ -192,13 +222,18 @@ def _teach(
             say(f"warning: {warning}")
         return model
 
-    say(f"Teaching the {RECIPE} recipe on {TAUGHT_SYNTHETIC * len(GRADES)} synthetic slabs")
+    say(
+        f"Teaching the {RECIPE} recipe on {TAUGHT_SYNTHETIC * len(GRADES)} synthetic slabs"
+        + f" of {stone} stone" * (stone != "cream")
+    )
     chance, taught = random.Random(f"taught {options.seed}"), []
     with TemporaryDirectory() as folder:
         for number, grade in enumerate(GRADES * TAUGHT_SYNTHETIC):
             size, name = chance.choice(settings.slabs.formats), f"{grade}/{number}.bmp"
             shape = (round(size.width / SYNTHETIC_SCALE), round(size.length / SYNTHETIC_SCALE))
-            write_image(Path(folder, name), synthetic_slab(grade, shape, chance.getrandbits(48)))
+            write_image(
+                Path(folder, name), synthetic_slab(grade, shape, chance.getrandbits(48), stone)
+            )
             taught.append(Sample(Path(folder, name), name, grade))
         return train(taught, recipe, metres_per_pixel=SYNTHETIC_SCALE)
 

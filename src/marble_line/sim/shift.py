@@ -6,10 +6,12 @@ from typing import Any
 from marble_line.bringup.settings import Settings
 from marble_line.common.files import write_atomically
 from marble_line.line.messages import LineState, Reply, Request
+from marble_line.line.settings import REVIEW
 from marble_line.sim.judging.referee import PLACES, Referee
 from marble_line.sim.planning.plan import Plan
 from marble_line.sim.world.devices import devices_in
 from marble_line.sim.world.operator import Operator
+from marble_line.sim.world.storage import StoredPallet
 from marble_line.sim.world.world import World
 
 #: A shift fails when no slab has moved on for this long on the world's clock.
@@ -44,7 +46,7 @@ class Shift:
         if world.fed != self._progress[0]:
             self._progress = (world.fed, world.now)
         request = self.operator.act(self.line) if self.line else None
-        if request and not self.plan.attended:
+        if request and not self.plan.attended and request.action != "job":
             # The operator still does the lifting, but a person at the console does the telling.
             self.operator.receive(request, Reply(False))
             return None
@@ -53,7 +55,8 @@ class Shift:
     @property
     def done(self) -> int:
         """Slabs that have left the line."""
-        stacked = sum(map(len, self.world.gantry.stacks.values()))
+        stored = [pallet.slabs for pallet in self.world.storage.pallets.values()]
+        stacked = sum(map(len, [*self.world.gantry.stacks.values(), *stored]))
         return stacked + sum(self.referee.counts[place] for place in PLACES)
 
     @property
@@ -66,6 +69,7 @@ class Shift:
             return False
         unwritten = any(each.active and each.name == "RECORD_FAILED" for each in line.alarms)
         busy = line.slabs or line.in_gripper or line.questions or unwritten
+        busy = busy or (self.plan.attended and self.operator.busy)
         return world.now - line.stamp < 1 and not (busy or self._unreported)
 
     @property
@@ -111,5 +115,13 @@ class Shift:
     def _haul_swapped_pallets(self, line: LineState) -> None:
         staying = [pallet.pallet_id for pallet in line.pallets]
         for pallet in self.line.pallets if self.line else ():
-            if pallet.pallet_id not in staying and self.operator.has_swapped(pallet.pallet_id):
+            if pallet.pallet_id in staying or not self.operator.has_swapped(pallet.pallet_id):
+                continue
+            reviewed = pallet.destination == REVIEW and self.plan.scenario.operator.reviews
+            if pallet.pallet_id in self.operator.sets_aside or reviewed or not self.plan.attended:
+                kept = StoredPallet(
+                    pallet.destination, (pallet.product, pallet.order, pallet.block)
+                )
+                self.world.storage.set_aside(pallet.bay, pallet.pallet_id, kept)
+            else:
                 self.referee.judge(pallet.bay)

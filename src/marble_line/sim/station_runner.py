@@ -11,7 +11,7 @@ from marble_line.line.controller.conveyor import ConveyorController
 from marble_line.line.controller.journal import Entry, Record
 from marble_line.line.messages import Message, Reply, Request, SlabGrade
 from marble_line.line.stations.classifier import Grader
-from marble_line.records.writer import ProductionRecord
+from marble_line.records.writing.writer import ProductionRecord
 from marble_line.sim.planning.plan import Plan
 from marble_line.sim.world.supply import PlainGrader
 
@@ -60,7 +60,11 @@ class SimStationRunner(StationRunner):
         return self._record
 
     def grader(self, model: str) -> Grader:
-        return PlainGrader() if self._plan.scenario.stone == "plain" else super().grader(model)
+        return (
+            PlainGrader.for_model(model)
+            if self._plan.scenario.stone == "plain"
+            else super().grader(model)
+        )
 
     def step(self, now: float, inbox: Sequence[Message]) -> list[Message]:
         conditions = self.conditions

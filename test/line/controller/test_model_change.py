@@ -36,6 +36,8 @@ def models_by_pallet(folder, other, restart, **settings):
         conveyor.station.close()
         conveyor.station = conveyor.build(line.shift.world.now)
     assert_sound(played(line))
+    products = {name for (name,) in query(folder, "SELECT product FROM jobs WHERE lineage != ''")}
+    assert products == {"default", *["default, model beige"] * (other == "beige")}
     found = defaultdict(set)
     for pallet, model in query(folder, "SELECT pallet, model FROM slabs WHERE place = 'placed'"):
         found[pallet].add(model)

@@ -2,10 +2,11 @@ import itertools
 
 import pytest
 
-from marble_line.line.controller.pallets import PalletBays, capacity, layer, spot_on
+from marble_line.line.controller.pallets import PalletBays
 from marble_line.line.controller.slab import Decision, Slab
 from marble_line.line.messages import SlabGrade, Status
-from marble_line.line.settings import PAPER_FORMATS, LineSettings
+from marble_line.line.patterns import capacity, layer, spot_in_bay
+from marble_line.line.settings import PAPER_FORMATS, LineSettings, PalletSettings
 
 SETTINGS = LineSettings()
 SMALL, *_, LARGE = PAPER_FORMATS
@@ -26,16 +27,16 @@ def test_a_layer_stays_on_the_pallet_and_never_overlaps(size, count):
     [({"max_count": 7}, 7), ({"max_height": 0.1}, 10), ({"max_mass": 100}, 7), ({}, 46)],
 )
 def test_the_tightest_limit_wins(limits, expected):
-    assert capacity(LARGE, LineSettings.model_validate({"pallets": limits})) == expected
+    assert capacity(LARGE, SETTINGS.slabs, PalletSettings(**limits)) == expected
 
 
 def test_each_layer_is_one_slab_higher():
-    heights = [spot_on(2, LARGE, number, SETTINGS).z for number in (1, 2, 3)]
+    heights = [spot_in_bay(2, LARGE, number, 0.02, SETTINGS.pallets).z for number in (1, 2, 3)]
     assert heights == pytest.approx([0.17, 0.17, 0.19])
 
 
 def test_grades_sizes_and_shades_are_kept_apart():
-    bays = PalletBays(SETTINGS, [], map(str, itertools.count()).__next__)
+    bays = PalletBays(SETTINGS.pallets, [], map(str, itertools.count()).__next__)
 
     def bay_for(name, size, lightness):
         grade = SlabGrade(0, "S", Status.GRADED, lab=(lightness, 0, 0))
@@ -51,12 +52,14 @@ def test_grades_sizes_and_shades_are_kept_apart():
     ("changes", "room"),
     [
         ({"belt": {"speed": 0.1}}, 46),
-        ({"slabs": {"thickness": 0.01}}, 0),
         ({"pallets": {"turn": False}}, 0),
         ({"pallets": {"bays": [[0, 1], [0, 2]]}}, 0),
     ],
 )
 def test_a_pallet_begun_under_another_geometry_takes_no_more(changes, room):
     slab = Slab("S", 0, format=LARGE, decision=Decision("A"))
-    pallet = PalletBays(SETTINGS, [], lambda: "P").open_pallet(slab, 0)
-    assert PalletBays(LineSettings.model_validate(changes), [pallet], str).capacity(pallet) == room
+    pallet = PalletBays(SETTINGS.pallets, [], lambda: "P").open_pallet(slab, 0)
+    assert (
+        PalletBays(LineSettings.model_validate(changes).pallets, [pallet], str).capacity(pallet)
+        == room
+    )

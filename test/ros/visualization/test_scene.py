@@ -57,7 +57,7 @@ def test_the_gantry_fits_the_shipped_rig():
 
 
 def test_the_layouts_name_topics_and_fields_that_exist():
-    from marble_line.line.controller.operator_requests import MACHINE_COMMANDS
+    from marble_line.line.operations.requests import MACHINE_COMMANDS
     from marble_line.wire.topics import ROUTES
 
     views = {f"view/{name}" for name in ("scene", "camera", "annotated")}

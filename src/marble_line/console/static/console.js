@@ -94,6 +94,7 @@ function bodies(form, button) {
   const more = form.dataset.with ? [...new FormData(byId(form.dataset.with))] : [];
   const all = [...more, ...fields, [button?.name, button?.value], ["who", who]];
   const body = Object.fromEntries(all.filter(([name, value]) => name && value));
+  for (const name of form.dataset.lists?.split(" ") ?? []) body[name] = fields.getAll(name);
   const each = form.dataset.each;
   return each ? fields.getAll(each).map((value) => ({ ...body, [each]: value })) : [body];
 }
@@ -105,16 +106,18 @@ async function send(form, button) {
   }
   const requests = bodies(form, button);
   if (!requests.length) throw new Error("Tap some slabs first");
-  if (form.dataset.confirm && !(await confirmed(form.dataset.confirm))) return;
+  const question = button?.dataset.confirm ?? form.dataset.confirm;
+  if (question && !(await confirmed(question))) return (form.inert = false);
   const headers = { "Content-Type": "application/json" };
-  let said;
+  let reply; // a sentence, or one with the page that comes next
   for (const body of requests) {
     const response = await ask(form.dataset.post, { method: "POST", headers, body: JSON.stringify(body) });
-    said = await response.json();
+    reply = await response.json();
   }
-  if (!form.dataset.then) return toast(said);
+  const { said, next } = reply.next ? reply : { said: reply, next: form.dataset.then };
+  if (!next) return toast(said);
   sessionStorage.setItem("said", requests.length > 1 ? `${requests.length} slabs are on record` : said);
-  location.assign(form.dataset.then);
+  location.assign(next);
 }
 
 addEventListener("submit", async (event) => {
@@ -142,13 +145,13 @@ function tickRun(box) {
 addEventListener("change", ({ target }) => {
   if (target.id === "photo" && target.files.length) {
     fill(byId("matches"), '<p class="card quiet">Comparing…</p>');
-    load(byId("matches"), "/match", { method: "POST", body: target.files[0] });
+    load(byId("matches"), `/match?in_stock=${byId("in-stock").value}`, { method: "POST", body: target.files[0] });
     target.value = "";
   } else if (target.form?.dataset.fills) {
     const region = byId(target.form.dataset.fills);
     const query = new URLSearchParams(target.value ? { [target.name]: target.value } : {});
     load(region, `${region.dataset.load}?${query}`);
-  } else if (target.type === "checkbox") {
+  } else if (target.matches(".batch [type=checkbox]")) {
     tickRun(target);
   }
 });

@@ -114,7 +114,7 @@ class ZplPrinter:
 
     def __init__(self, settings: PrinterSettings) -> None:
         self._settings = settings
-        self._link = TextLink("printer", settings, 9100)
+        self._link = TextLink(settings.kind.replace("_", " "), settings, 9100)
         self._printing_until = 0.0
         self._identified = False
 
@@ -153,7 +153,9 @@ class ZplPrinter:
                 int(fields[1]), round(25.4 * int(fields[1]))
             )
             if not 0.95 < dpi / self._settings.dpi < 1.05:
-                raise DeviceError(f"{self._link.name} prints at {dpi} dpi; set printer.dpi to that")
+                raise DeviceError(
+                    f"{self._link.name} prints at {dpi} dpi; set {self._settings.kind}.dpi to that"
+                )
         self._identified = True
 
     def _status(self) -> HostStatus:

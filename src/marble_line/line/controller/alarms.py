@@ -29,6 +29,13 @@ class AlarmType(Enum):
         "No bag is being written. Restart the recorder; the production record is not affected.")
     MODEL_REFUSED = (206, _HOLD, "classifier",
         "Choose a model that the classifier can open, then start.")
+    PRODUCT_REFUSED = (207, _HOLD, "job",
+        "Put the product's file right, or choose another product. Start a job, then start.")
+    OTHER_PRODUCT = (208, _HOLD, "job",
+        "Start a job for the product that is arriving, then start. "
+        "If it is not that product, just start: the slabs go to review.")
+    ORDER_MET = (209, _WARN, "job",
+        "Start the next job. Until then, slabs still count towards this order.")
     TRACKING_LOST = (301, _HOLD, "belt",
         "Take every slab off the belt, peel off their labels, wipe the photo-eyes, "
         "say how many slabs were taken off, then start.")
@@ -41,7 +48,7 @@ class AlarmType(Enum):
         "If slabs were fed, one is jammed or the photo-eyes missed it. Then hold the line, "
         "take every slab off the belt and the floor, say how many, and start.")
     PALLET_NEEDED = (401, _HOLD, "pallets",
-        "Swap the pallet for an empty one, confirm the swap, then start.")
+        "Swap the pallet for an empty one, say whether it is closed or set aside, then start.")
     PALLET_FILLING = (402, _WARN, "pallets",
         "Have an empty pallet ready. Hold the line to swap it, and confirm the swap.")
     BAYS_UNCHECKED = (403, _HOLD, "pallets",

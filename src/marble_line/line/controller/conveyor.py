@@ -10,11 +10,14 @@ from marble_line.devices.protocols import Drive
 from marble_line.line.controller import packml, recovery, status
 from marble_line.line.controller.alarms import AlarmType
 from marble_line.line.controller.belt import BeltController
+from marble_line.line.controller.changeover import JobControl
+from marble_line.line.controller.desk_labels import DeskLabels
 from marble_line.line.controller.journal import Event, Journal, Record
 from marble_line.line.controller.packml import PRODUCING
 from marble_line.line.controller.sequencer import SlabSequencer
 from marble_line.line.controller.slab import Stage
 from marble_line.line.controller.station_client import StationClient
+from marble_line.line.jobs import Catalogue, Job, Product
 from marble_line.line.messages import (
     Alarm,
     BeltState,
@@ -23,6 +26,7 @@ from marble_line.line.messages import (
     DriveState,
     LineState,
     Message,
+    OrderLine,
     Severity,
     SlabGrade,
     SlabImage,
@@ -54,6 +58,7 @@ class ConveyorController:
         settings: LineSettings,
         drive: Drive | None,
         record: Record,
+        catalogue: Catalogue,
         stations: Collection[str],
         now: float,
         clock_offset: float,
@@ -65,21 +70,21 @@ class ConveyorController:
         `problems_of` says why the layout or the devices could not work under other settings.
         `simulated` names the devices that are not real, for the reports.
         """
-        run, restored = record.begin_run(now + clock_offset, settings.classifier.model)
+        run, restored = record.begin_run(now + clock_offset)
         self.settings = settings
         self.record = record
         self.clock = LineClock(now, clock_offset)
         self.journal = Journal(record)
         self.stations = StationClient(settings, stations, run)
         self.belt = BeltController(settings, drive)
-        self.sequencer = SlabSequencer(
-            settings, self.stations, self.journal, self.clock, run, restored
-        )
+        parts = (self.stations, self.journal, self.clock)
+        self.jobs = JobControl(catalogue, *parts, run, restored.job)
+        self.sequencer = SlabSequencer(settings, *parts, self.jobs, run, restored)
+        self.desk_labels = DeskLabels(*parts, restored.unlabelled)
         self.shadow = settings.line.mode == "shadow"
-        self.model_path = restored.model or settings.classifier.model
         self._simulated = simulated
         self._problems_of = problems_of
-        self._model_refusal = ""
+        self._progress: tuple[object, tuple[OrderLine, ...]] = (None, ())  # and when it was read
         self._reports = PeriodicTimer(REPORT_EVERY)
         self._causes: dict[tuple[str, str], Alarm] = {}  # of the present hold or abort
         self._last_slab_at = now
@@ -89,6 +94,11 @@ class ConveyorController:
             self.sequencer.lose_tracking(
                 "the line was shut down while it may have had slabs on the belt"
             )
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the line stands still, and will until an operator starts it."""
+        return self.state in packml.STANDING
 
     def set_clock_offset(self, now: float, offset: float) -> None:
         """Say by how many seconds the wall clock is ahead of the steady time `now`."""
@@ -121,6 +131,9 @@ class ConveyorController:
         self.sequencer.advance(self.belt.position(now), producing, self.belt.at_rest(now))
         may_move = self.journal.commit() and producing and not self.sequencer.tracking_lost
 
+        if not self.journal.problem:
+            self.desk_labels.step(now)
+            self.journal.commit()
         if self.journal.problem != unwritten:  # so that no report hides a write that is pending
             alarms = self.alarms(now)
 
@@ -141,14 +154,13 @@ class ConveyorController:
                     if moving or self.sequencer.tracker.slabs:
                         self.sequencer.lose_tracking("the photo-eyes went unread for a time")
                     else:
-                        self.sequencer.tracker.restart()
+                        self.sequencer.restart_tracking()
                 if "camera" in self.stations.statuses:
                     self.sequencer.track(message)
             case StationStatus(station=station) if station in self.stations.names:
-                self.sequencer.note_model(message)
-                before = self.stations.statuses.get(station)
-                if self.stations.update_status(message, now) and station == "classifier":
-                    self._restore_model(before, message)
+                restarted = self.stations.update_status(message, now)
+                if station == "classifier":
+                    self.jobs.note_classifier(message, restarted, self.sequencer.tracked)
             case CommandResult():
                 self.stations.receive(message)
             case SlabImage():
@@ -165,9 +177,7 @@ class ConveyorController:
             found.append(AlarmType.RECORD_FILLING.alarm(warning))
         if now - self._last_slab_at > (idle := self.settings.line.idle_warning):
             found.append(AlarmType.NO_SLABS.alarm(f"no slab has been seen for over {idle:g} s"))
-        if self._model_refusal:
-            found.append(AlarmType.MODEL_REFUSED.alarm(self._model_refusal))
-        return found
+        return found + self.jobs.alarms()
 
     def _follow_outages(self, alarms: list[Alarm], now: float) -> None:
         """In shadow mode there is nothing to stop, but the record must show when it was blind."""
@@ -219,47 +229,37 @@ class ConveyorController:
             self.state = state
             self._reports.expire_now()
 
-    def _restore_model(self, before: StationStatus | None, restarted: StationStatus) -> None:
-        """A classifier starts with the model in the settings, whichever an operator has chosen."""
-        if self.model_path != self.settings.classifier.model:
-            if before and before.model_digest != restarted.model_digest:
-                self.sequencer.distrust_model(restarted.model_digest)
-            self._load_model(self.model_path)
-
-    def use_model(self, path: str, operator: str) -> None:
-        """Have the classifier grade with the model file that an operator has chosen."""
-        self.sequencer.distrust_model(None)
-        self._load_model(path, operator)
-
     def set_speed(self, speed: str) -> None:
         """Set the belt's speed in m/s. Raises `UsageError` if the line cannot work at it."""
         belt = validate(BeltSettings, {**self.settings.belt.model_dump(), "speed": speed}, "belt")
-        if problems := self._problems_of(self.settings.model_copy(update={"belt": belt})):
-            raise UsageError(problems[0])
+        self._require_workable(self.jobs.current.product, belt)
         self.belt.set_speed(belt.speed)
+
+    def start_job(self, job: Job) -> None:
+        """Change over to a job. Raises `UsageError` if the belt is set too fast for its formats."""
+        belt = self.settings.belt.model_copy(update={"speed": self.belt.speed_setting})
+        self._require_workable(job.product, belt)
+        self.sequencer.start_job(job, self.belt.position(self.clock.now))
+
+    def _require_workable(self, product: Product, belt: BeltSettings) -> None:
+        changes = {"belt": belt, "slabs": product.slabs}
+        if problems := self._problems_of(self.settings.model_copy(update=changes)):
+            raise UsageError(problems[0])
 
     def clear_failures(self) -> None:
         """Clear the alarms that last until the operator asks for another try."""
         self.stations.clear_failures()
         self.sequencer.clear_pick_refusal()
-        if self._model_refusal:  # the operator goes on with whatever model the classifier has
-            self._model_refusal = ""
-            self.sequencer.distrust_model(None)
-
-    def _load_model(self, path: str, operator: str = "") -> None:
-        def loaded(result: CommandResult) -> None:
-            self._model_refusal = result.problem
-            if not result.problem:
-                self.model_path = path
-                configured = self.settings.classifier.model
-                self.journal.add(Event(self.clock.wall, "model", path, configured, operator))
-
-        self.stations.send_command(Command("classifier", Task.LOAD_MODEL, text=(path,)), loaded)
+        self.jobs.try_again()
 
     def _report(self, alarms: list[Alarm], now: float) -> LineState:
         position, pallets = self.belt.position(now), status.pallets(self.sequencer)
         listed = {key: replace(alarm, active=False) for key, alarm in self._causes.items()}
-        for alarm in alarms + status.warnings(pallets, self.settings.pallets.warn_at):
+        if (read := (self.journal.commits, self.jobs.current)) != self._progress[0]:
+            self._progress = (read, status.order_progress(self.jobs.current, self.record))
+        job = status.job_state(self.jobs, self.sequencer, self._progress[1])
+        warnings = status.warnings(pallets, self.settings.pallets.warn_at) + status.order_met(job)
+        for alarm in alarms + warnings:
             listed[alarm.name, alarm.place] = alarm
         classifier, picking = self.stations.statuses.get("classifier"), self.sequencer.picking
         lifted = picking and picking.stage is Stage.CARRYING
@@ -269,15 +269,16 @@ class ConveyorController:
             belt_position=position,
             speed_setting=self.belt.speed_setting,
             model_digest=classifier.model_digest if classifier else "",
-            model_path=self.model_path,
+            model_path=self.jobs.current.model,
             alarms=tuple(sorted(listed.values(), key=lambda each: -each.severity)),
-            questions=tuple(recovery.questions(self.sequencer)),
+            questions=tuple(recovery.questions(self.sequencer, self.jobs.current)),
             slabs=status.slabs(self.sequencer, position),
             in_gripper=picking.slab_id if picking and lifted else "",
             pallets=pallets,
             finished=self.sequencer.finished,
             throughput=status.throughput(self.sequencer),
             simulated=self._simulated,
+            job=job,
         )
 
     def close(self) -> None:

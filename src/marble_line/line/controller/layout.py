@@ -2,7 +2,7 @@
 
 import math
 
-from marble_line.line.controller.pallets import capacity
+from marble_line.line.patterns import capacity
 from marble_line.line.settings import REACTION, LineSettings
 
 #: How far from a slab's centre its picture may be taken, and its label stuck.
@@ -48,5 +48,5 @@ def problems(settings: LineSettings) -> list[str]:
     return found + [
         f"no {size.name} slab fits on a pallet; check the size and limits under pallets"
         for size in settings.slabs.formats
-        if not capacity(size, settings)
+        if not capacity(size, settings.slabs, settings.pallets)
     ]

@@ -5,6 +5,9 @@ from marble_line.line.messages import State
 #: The only states in which anything is told to move.
 PRODUCING = frozenset({State.EXECUTE, State.SUSPENDING, State.SUSPENDED, State.UNSUSPENDING})
 
+#: The states in which nothing moves until an operator starts the line.
+STANDING = frozenset({State.STOPPED, State.HELD, State.ABORTED, State.IDLE, State.RESETTING})
+
 _ABORT = {State.ABORTING, State.ABORTED}
 
 #: For each command, the state that it leads to from each state that accepts it.

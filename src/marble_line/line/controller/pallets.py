@@ -1,95 +1,84 @@
-"""The pallets in their bays: layer patterns, limits, and where the next slab goes."""
+"""The pallets in their bays: what each may hold, and where the next slab goes."""
 
 import json
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from marble_line.devices.protocols import Spot
 from marble_line.line.controller.slab import Slab, Slot
-from marble_line.line.settings import REVIEW, Format, LineSettings, PalletSettings
+from marble_line.line.jobs import Job
+from marble_line.line.patterns import capacity, spot_in_bay
+from marble_line.line.settings import REVIEW, Format, PalletSettings
 from marble_line.vision.inspection.shade import delta_e
 
 REVIEW_BAY = 1
-_ROUNDING = 1e-9
+NO_BAY = 0  # of a pallet that was begun by hand
 
 
 @dataclass(eq=False)
 class Pallet:
-    """A pallet that has been given to one destination.
+    """A pallet that has been given to one destination of one job.
 
-    `mass` is in kg, and times are wall times.
+    `mass` is in kg, and times are wall times, or zero for what has not happened.
     """
 
     pallet_id: str
-    bay: int
+    bay: int  # in which it stands, or last stood
     destination: str
-    format: Format | None  # None on the review pallet, which is one pile of any sizes
+    format: Format | None  # None on a review pallet, which is one pile of any sizes
     pattern: str  # the settings that its stack was begun under
     opened: float
+    job: Job
+    lineage: str = ""  # of the model that graded its first slab
     lab: tuple[float, ...] = ()  # of its first slab
     count: int = 0
     mass: float = 0.0
+    aside: float = 0.0  # since when it has stood outside the bays, still open
     closed: float = 0.0
-    model: str = ""  # the digest of the model that graded its first slab
+    stocked: float = 0.0
+    delivery: str = ""
+
+    @property
+    def state(self) -> str:
+        """How far it has come: `open`, `set aside`, `closed`, `in stock` or `shipped`."""
+        if self.closed:
+            return "shipped" if self.delivery else "in stock" if self.stocked else "closed"
+        return "set aside" if self.aside else "open"
 
 
-@cache
-def layer(size: Format, pallets: PalletSettings) -> tuple[tuple[float, float, float], ...]:
-    """x, y and yaw of each slab in a layer, from the pallet's centre: the fuller of two grids."""
-
-    def centres(room: float, side: float) -> list[float]:
-        pitch = side + pallets.gap
-        count = int((room + pallets.gap) / pitch + _ROUNDING)
-        return [(index - (count - 1) / 2) * pitch for index in range(count)]
-
-    turns = [(size.length, size.width, 0.0), (size.width, size.length, math.pi / 2)]
-    grids = [
-        [
-            (x, y, yaw)
-            for y in centres(pallets.width, across)
-            for x in centres(pallets.length, along)
-        ]
-        for along, across, yaw in turns[: 1 + pallets.turn]
-    ]
-    fullest = max(grids, key=len)
-    return tuple(fullest)
+def job_mismatch(pallet: Pallet, slab: Slab) -> str:
+    """How a pallet's product, order or block differs from a slab's, or "" if they may share it."""
+    theirs, own = pallet.job, slab.job
+    if theirs.product_name != own.product_name:
+        return f"holds the product {theirs.product_name}, not {own.product_name}"
+    if theirs.order != own.order:
+        return f"holds the order {theirs.order or '(none)'}, not {own.order or '(none)'}"
+    if theirs.block != own.block and not (theirs.product.mix_blocks and own.product.mix_blocks):
+        return f"holds the block {theirs.block or '(none)'}, not {own.block or '(none)'}"
+    if theirs.product.slabs.thickness != own.product.slabs.thickness:
+        return "holds slabs of another thickness"
+    # A record from before there were jobs knows only the digests of its models.
+    related = {pallet.lineage, theirs.model_digest} & ({own.lineage, slab.model} - {""})
+    if pallet.destination != REVIEW and not related and (own.lineage or slab.model):
+        return "holds slabs that an unrelated model graded"
+    return ""
 
 
-def _pattern(
-    size: Format | None, pallets: PalletSettings
-) -> tuple[tuple[float, float, float], ...]:
-    return layer(size, pallets) if size else ((0.0, 0.0, 0.0),)
-
-
-def capacity(size: Format | None, settings: LineSettings) -> int:
-    """How many slabs of this size a pallet takes, within its limits of count, height and mass.
-
-    The review pallet, whose `size` is None, is limited as if every slab were of the heaviest
-    format.
-    """
-    limits, slabs = settings.pallets, settings.slabs
-    mass = max(slabs.mass(each.length, each.width) for each in ([size] if size else slabs.formats))
-    layers = int(limits.max_height / slabs.thickness + _ROUNDING)
-    by_mass = int(limits.max_mass / mass + _ROUNDING)
-    return min(limits.max_count, layers * len(_pattern(size, limits)), by_mass)
-
-
-def spot_on(bay: int, size: Format | None, number: int, settings: LineSettings) -> Spot:
-    """Where the `number`th slab of a pallet lies."""
-    pattern = _pattern(size, settings.pallets)
-    level, index = divmod(number - 1, len(pattern))
-    x, y, yaw = pattern[index]
-    bay_x, bay_y = settings.pallets.bays[bay - 1]
-    top = settings.pallets.deck + (level + 1) * settings.slabs.thickness
-    return Spot(bay_x + x, bay_y + y, top, yaw)
-
-
-def _geometry(bay: int, settings: LineSettings) -> str:
-    pallets = settings.pallets
-    shape = (pallets.length, pallets.width, pallets.deck, pallets.gap, pallets.turn)
-    return json.dumps([pallets.bays[bay - 1 : bay], *shape, settings.slabs.thickness])
+def mismatch(pallet: Pallet, slab: Slab) -> str:
+    """Why a slab may not go on a pallet, as in `holds ..., not ...`, or "" if it may."""
+    if cause := job_mismatch(pallet, slab):
+        return cause
+    if slab.decision is None or slab.destination != pallet.destination:
+        return f"holds the grade {pallet.destination}, not {slab.destination}"
+    if pallet.format is None:
+        return ""
+    if pallet.format != slab.format:
+        own = slab.format.name if slab.format else "an unknown one"
+        return f"holds the format {pallet.format.name}, not {own}"
+    spread, lab = slab.decision.uniform, slab.grade.lab if slab.grade else ()
+    if spread and not (lab and pallet.lab and delta_e(lab, pallet.lab) <= spread):
+        return "holds another shade"
+    return ""
 
 
 class PalletBays:
@@ -99,19 +88,17 @@ class PalletBays:
     """
 
     def __init__(
-        self,
-        settings: LineSettings,
-        pallets: Iterable[Pallet],
-        new_id: Callable[[], str],
-        lineages: Iterable[tuple[str, str]] = (),
+        self, settings: PalletSettings, pallets: Iterable[Pallet], new_id: Callable[[], str]
     ) -> None:
-        """`lineages` pairs the digest of each model that is known with its lineage."""
-        self._lineages = dict(lineages)
         self.bays = {pallet.bay: pallet for pallet in pallets}
         self._settings = settings
         self._new_id = new_id
-        self._capacity = cache(lambda size: capacity(size, settings))
-        self._geometry = cache(lambda bay: _geometry(bay, settings))
+        self._geometry = cache(self._work_out_geometry)
+
+    def _work_out_geometry(self, bay: int, thickness: float) -> str:
+        limits = self._settings
+        shape = (limits.length, limits.width, limits.deck, limits.gap, limits.turn)
+        return json.dumps([limits.bays[bay - 1 : bay], *shape, thickness])
 
     def capacity(self, pallet: Pallet) -> int:
         """How many slabs a pallet takes.
@@ -119,8 +106,18 @@ class PalletBays:
         A stack begun under other settings counts as full, since more slabs would not lie square on
         it.
         """
-        same = pallet.pattern == self._geometry(pallet.bay)
-        return self._capacity(pallet.format) if same else pallet.count
+        slabs = pallet.job.product.slabs
+        geometry = self._geometry(pallet.bay, slabs.thickness)
+        if pallet.state == "open":
+            same = pallet.pattern == geometry
+        else:  # where its bay was no longer matters
+            same = json.loads(pallet.pattern)[1:] == json.loads(geometry)[1:]
+        return capacity(pallet.format, slabs, self._settings) if same else pallet.count
+
+    def fill(self, pallet: Pallet) -> float:
+        """How full a pallet is, from 0 to 1."""
+        room = self.capacity(pallet)
+        return pallet.count / room if room else 1.0
 
     def with_id(self, pallet_id: str) -> Pallet | None:
         """The pallet of this ID, if it is in a bay."""
@@ -128,77 +125,75 @@ class PalletBays:
 
     def pallet_for(self, slab: Slab) -> Pallet | None:
         """A pallet already begun that suits the slab and has room."""
-        suited = (pallet for pallet in self.bays.values() if self._suits(pallet, slab))
-        return next((pallet for pallet in suited if pallet.count < self.capacity(pallet)), None)
-
-    def _suits(self, pallet: Pallet, slab: Slab) -> bool:
-        if slab.decision is None or slab.destination != pallet.destination:
-            return False
-        if pallet.destination == REVIEW:
-            return True
-        if pallet.format != slab.format:
-            return False
-        if self.holds_another_stone(pallet, slab):
-            return False
-        spread, lab = slab.decision.uniform, slab.grade.lab if slab.grade else ()
-        return not spread or bool(lab and pallet.lab and delta_e(lab, pallet.lab) <= spread)
-
-    def note_lineage(self, model: str, lineage: str) -> bool:
-        """Remember the lineage of the model with this digest. Return whether it was unknown."""
-        if not lineage or model in self._lineages:
-            return False
-        self._lineages[model] = lineage
-        return True
-
-    def holds_another_stone(self, pallet: Pallet, slab: Slab) -> bool:
-        """Whether a pallet's slabs were graded by a model that is unrelated to this slab's.
-
-        Two stones may have grades of the same names, so the name of a pallet is not enough.
-        """
-        first, own = (self._lineages.get(model, model) for model in (pallet.model, slab.model))
-        return bool(pallet.model) and pallet.destination != REVIEW and first != own
+        named = (each for each in self.bays.values() if each.destination == slab.destination)
+        return next(
+            (each for each in named if not mismatch(each, slab) and self.fill(each) < 1), None
+        )
 
     def open_pallet(self, slab: Slab, now: float) -> Pallet | None:
-        """Give an empty pallet to slabs like this one, if any bay has one."""
-        destination = slab.destination
-        review = destination == REVIEW
-        allowed = [REVIEW_BAY] if review else range(2, len(self._settings.pallets.bays) + 1)
+        """Give an empty pallet to slabs like this one, if any bay has one.
+
+        A review pallet takes another bay than its own only while that holds another job's.
+        """
+        allowed = list(range(REVIEW_BAY + 1, len(self._settings.bays) + 1))
+        if slab.destination == REVIEW:
+            pile = self.bays.get(REVIEW_BAY)
+            allowed = allowed if pile and job_mismatch(pile, slab) else [REVIEW_BAY]
         bay = next((bay for bay in allowed if bay not in self.bays), None)
         if bay is None:
             return None
-        size = None if review else slab.format
-        lab = slab.grade.lab if slab.grade else ()
-        pattern = self._geometry(bay)
-        self.bays[bay] = Pallet(self._new_id(), bay, destination, size, pattern, now, lab)
+        self.bays[bay] = self._new_pallet(slab, bay, now)
         return self.bays[bay]
 
-    def add_slab(self, bay: int, mass: float, model: str = "") -> Pallet:
-        """Count one more slab, of `mass` kilograms and graded by `model`, on a bay's pallet."""
-        pallet = self.bays[bay]
-        pallet.model = pallet.model or model
-        pallet.count += 1
-        pallet.mass += mass
+    def open_pallet_by_hand(self, slab: Slab, now: float) -> Pallet:
+        """Give an empty pallet outside the bays to slabs like this one."""
+        pallet = self._new_pallet(slab, NO_BAY, now)
+        pallet.aside = now
         return pallet
 
-    def close_pallet(self, pallet: Pallet, now: float) -> None:
-        """Note that a pallet left its bay at the wall time `now`, and an empty one stands there."""
-        pallet.closed = now
+    def _new_pallet(self, slab: Slab, bay: int, now: float) -> Pallet:
+        return Pallet(
+            self._new_id(),
+            bay,
+            slab.destination,
+            None if slab.destination == REVIEW else slab.format,
+            self._geometry(bay, slab.job.product.slabs.thickness),
+            now,
+            slab.job,
+            slab.job.lineage or slab.model,
+            slab.grade.lab if slab.grade else (),
+        )
+
+    def add_slab(self, pallet: Pallet, slab: Slab, mass: float) -> None:
+        """Count one more slab, of `mass` kilograms, on a pallet."""
+        pallet.lineage = slab.job.lineage or pallet.lineage
+        pallet.count += 1
+        pallet.mass += mass
+
+    def remove_slab(self, pallet: Pallet, mass: float) -> None:
+        """Count one slab fewer, of `mass` kilograms, on a pallet."""
+        pallet.count -= 1
+        pallet.mass = max(0.0, pallet.mass - mass) if pallet.count else 0.0
+
+    def take_out(self, pallet: Pallet) -> None:
+        """Note that a pallet has left its bay, and an empty one stands there."""
         del self.bays[pallet.bay]
+
+    def put_back(self, pallet: Pallet, bay: int) -> None:
+        """Note that a pallet which was set aside stands in a bay that held an empty one."""
+        pallet.bay, pallet.aside = bay, 0.0
+        pallet.pattern = self._geometry(bay, pallet.job.product.slabs.thickness)
+        self.bays[bay] = pallet
 
     def to_swap(self, slab: Slab) -> Pallet:
         """The pallet whose going would best make room, when `open_pallet` found none."""
         if slab.destination == REVIEW:
             return self.bays[REVIEW_BAY]
         others = (pallet for pallet in self.bays.values() if pallet.bay != REVIEW_BAY)
-        return max(others, key=lambda each: (self.holds_another_stone(each, slab), self.fill(each)))
-
-    def fill(self, pallet: Pallet) -> float:
-        """How full a pallet is, from 0 to 1."""
-        room = self.capacity(pallet)
-        return pallet.count / room if room else 1.0
+        return max(others, key=lambda each: (bool(job_mismatch(each, slab)), self.fill(each)))
 
     def next_slot(self, pallet: Pallet) -> Slot:
         """Where the next slab goes on a pallet."""
-        number = pallet.count + 1
-        spot = spot_on(pallet.bay, pallet.format, number, self._settings)
+        number, slabs = pallet.count + 1, pallet.job.product.slabs
+        spot = spot_in_bay(pallet.bay, pallet.format, number, slabs.thickness, self._settings)
         return Slot(pallet.pallet_id, pallet.bay, number, spot)

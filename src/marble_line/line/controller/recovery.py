@@ -1,11 +1,18 @@
 """What the line asks when only a person can know, and what it does with the answers."""
 
+from collections import Counter
+
 from marble_line.common.errors import MarbleLineError
 from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.pallets import Pallet
 from marble_line.line.controller.sequencer import SlabSequencer
+from marble_line.line.jobs import Job
 from marble_line.line.messages import Alarm, BeltState, Question
 
 MOST_SLABS_ON_A_BELT = 500
+
+#: The answer that keeps a pallet open when it leaves its bay.
+SET_ASIDE = "aside"
 
 
 class RequestRefused(MarbleLineError):
@@ -20,6 +27,7 @@ def alarms(sequencer: SlabSequencer) -> list[Alarm]:
     ]
     if sequencer.bays_unchecked:
         found.append(AlarmType.BAYS_UNCHECKED.alarm("the record is new, and knows of no pallets"))
+    found += sequencer.product_check.alarms()
     if sequencer.tracking_lost:
         found.append(AlarmType.TRACKING_LOST.alarm(sequencer.tracking_lost))
     if sequencer.pick_refusal:
@@ -30,7 +38,7 @@ def alarms(sequencer: SlabSequencer) -> list[Alarm]:
     return found
 
 
-def questions(sequencer: SlabSequencer) -> list[Question]:
+def questions(sequencer: SlabSequencer, job: Job) -> list[Question]:
     """What the operator must tell the line, in the order in which it must be answered."""
     asked = [
         Question(
@@ -49,10 +57,14 @@ def questions(sequencer: SlabSequencer) -> list[Question]:
         asked.append(Question("bays_empty", "", text, ("yes",)))
     if sequencer.tracking_lost and sequencer.picking is None:
         text = "How many slabs came off the belt? Count any that were taken off earlier."
+        earlier = (slab.job.title for slab in sequencer.tracker.slabs)
+        for title, count in Counter(each for each in earlier if each != job.title).items():
+            text += f" {count} of them are of {title}: do not feed those under this job."
         asked.append(Question("belt_cleared", "", text, expected=len(sequencer.tracker.slabs)))
     if pallet := sequencer.pallet_to_swap:
         text = f"Is there an empty pallet in bay {pallet.bay}?"
-        asked.append(Question("pallet_swapped", pallet.pallet_id, text, ("yes",), bay=pallet.bay))
+        choices = ("yes", SET_ASIDE) if sequencer.pallet_bays.fill(pallet) < 1 else ("yes",)
+        asked.append(Question("pallet_swapped", pallet.pallet_id, text, choices, bay=pallet.bay))
     return asked
 
 
@@ -91,14 +103,15 @@ def belt_cleared(sequencer: SlabSequencer, count: str, belt: BeltState | None) -
     sequencer.clear_belt(int(count))
 
 
-def pallet_swapped(sequencer: SlabSequencer, pallet_id: str, line_at_rest: bool) -> None:
-    """Take the operator's word that a pallet has been exchanged for an empty one."""
-    pallet = sequencer.pallet_bays.with_id(pallet_id)
-    if pallet is None:
-        raise RequestRefused(f"pallet '{pallet_id}' is in no bay")
+def require_within_reach(sequencer: SlabSequencer, pallet: Pallet, left_alone: bool) -> None:
+    """Raise `RequestRefused` if the palletizer may be at work on a pallet that a person changes.
+
+    `left_alone` says that it will begin no placement there.
+    """
+    if sequencer.pallet_bays.with_id(pallet.pallet_id) is None:
+        return
     heading = [slab for slab in (sequencer.picking, *sequencer.unaccounted) if slab and slab.slot]
     if any(slab.slot and slab.slot.bay == pallet.bay for slab in heading):
-        raise RequestRefused("first settle the slab that is on its way to this pallet")
-    if not line_at_rest and sequencer.pallet_bays.fill(pallet) < 1:
-        raise RequestRefused("the palletizer is still using this pallet; hold the line first")
-    sequencer.swap_pallet(pallet)
+        raise RequestRefused(f"first settle the slab that is on its way to {pallet.pallet_id}")
+    if not left_alone:
+        raise RequestRefused(f"the palletizer is using {pallet.pallet_id}; hold the line first")

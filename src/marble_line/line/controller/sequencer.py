@@ -5,21 +5,23 @@ from collections import deque
 from functools import partial
 
 from marble_line.devices.protocols import Placement, Progress, Spot
+from marble_line.line.controller.changeover import JobControl
 from marble_line.line.controller.journal import Event, Journal, RestoredState
 from marble_line.line.controller.layout import CAMERA_WINDOW, LABEL_WINDOW
 from marble_line.line.controller.pallets import Pallet, PalletBays
+from marble_line.line.controller.product_check import ProductCheck
 from marble_line.line.controller.routing import format_of, route
 from marble_line.line.controller.slab import Decision, Place, Sighting, Slab, Stage
 from marble_line.line.controller.station_client import StationClient
 from marble_line.line.controller.tracking import Tracker, TrackingLost
-from marble_line.line.labels import label_for, slab_id_in
+from marble_line.line.jobs import Job
+from marble_line.line.labels import id_in
 from marble_line.line.messages import (
     BeltState,
     Command,
     CommandResult,
     SlabGrade,
     SlabImage,
-    StationStatus,
     Status,
     Task,
 )
@@ -31,6 +33,7 @@ ARRIVED = 0.025
 OUT_OF_REACH = 0.15
 
 _PAST_THE_LABELER = (Stage.LABELLED, Stage.SCANNING, Stage.SCANNED)
+_READY_TO_PICK = (Stage.LABELLED, Stage.SCANNED)
 
 
 class SlabSequencer:
@@ -45,6 +48,7 @@ class SlabSequencer:
         stations: StationClient,
         journal: Journal,
         clock: LineClock,
+        jobs: JobControl,
         run: str,
         restored: RestoredState,
     ) -> None:
@@ -53,9 +57,8 @@ class SlabSequencer:
         self.clock = clock
         self.tracker = Tracker(settings, self._new_slab)
         pallet_ids = (f"{run}-P{number:03}" for number in itertools.count(1))
-        self.pallet_bays = PalletBays(
-            settings, restored.pallets, partial(next, pallet_ids), restored.lineages
-        )
+        self.pallet_bays = PalletBays(settings.pallets, restored.pallets, partial(next, pallet_ids))
+        self.product_check = ProductCheck(jobs, stations)
         self.picking: Slab | None = None  # the slab that the robot is at work on
         self.finished = 0  # slabs stacked in this run
         self.finish_times: deque[float] = deque(maxlen=12)
@@ -69,7 +72,7 @@ class SlabSequencer:
 
         self._stations = stations
         self._journal = journal
-        self._distrusted_model: str | None = None
+        self._jobs = jobs
         self._shadow = settings.line.mode == "shadow"
         self._slab_ids = (f"{run}-{number:06}" for number in itertools.count(1))
         for slab in restored.slabs:
@@ -77,6 +80,41 @@ class SlabSequencer:
                 self.unaccounted[slab] = "the line stopped while it was being placed"
             else:
                 self.tracker.restore(slab)
+        self._allow_known_formats()
+
+    @property
+    def tracked(self) -> list[Slab]:
+        """The slabs on the belt that the line can still deal with, the foremost first."""
+        return [] if self.tracking_lost else self.tracker.slabs
+
+    def start_job(self, job: Job, position: float) -> None:
+        """Change over at this belt position.
+
+        If the line has asked whether this product is arriving, the job begins with the first slab
+        that looked like it.
+        """
+        check = self.product_check
+        late = check.suspects[0] if job.catalogue_name in check.matches else None
+        self._jobs.start(job, position if late is None else late.origin)
+        check.clear()
+        self._allow_known_formats()
+        for slab in self.tracked:
+            if late and slab.origin >= late.origin and slab is not self.picking:
+                slab.job = self._jobs.job_for(slab.slab_id, float("inf"))
+                self._journal.add(slab)
+                if slab.grade:
+                    slab.format = format_of(slab.grade.size, job.product)
+                    self._send_to_review(slab, "it was graded before the changeover")
+
+    def _allow_known_formats(self) -> None:
+        """Slabs of another product are tracked too, so that the camera can say what they are."""
+        products = [*self._jobs.catalogue.products().values(), self._jobs.current.product]
+        self.tracker.allow(products + [slab.job.product for slab in self.tracked])
+
+    def restart_tracking(self) -> None:
+        """Start tracking afresh, on an empty belt."""
+        self.tracker.restart()
+        self._jobs.belt_emptied()
 
     def track(self, belt: BeltState) -> None:
         """Follow the slabs through one reading of the photo-eyes and the encoder."""
@@ -92,26 +130,31 @@ class SlabSequencer:
         if self._shadow:
             for slab in list(self.tracker.slabs):
                 self._finish(slab, Place.PASSED if slab.image_stamp else Place.VOID)
-            self.tracker.restart()
+            self.restart_tracking()
         else:
             self.tracking_lost = self.tracking_lost or reason
 
     def advance(self, position: float, producing: bool, at_rest: bool) -> None:
         """Send each slab's next command, if the slab is ready for it at this belt position."""
+        self._jobs.step(self.tracked)
         if self.tracking_lost:
             return
+        waits_for_model = any(
+            position >= self._camera_stop(slab) - ARRIVED
+            for slab in self.tracker.slabs
+            if self._waits_for_model(slab)
+        )
         for slab in list(self.tracker.slabs):
-            if slab.stage is Stage.ENTERING and slab.length:
+            if slab.stage is Stage.ENTERING and slab.length and not self._waits_for_model(slab):
                 self._request_picture(slab)
-            if self._has_distrusted_grade(slab):
-                self._send_to_review(slab, "a restarted classifier graded it with the wrong model")
             if slab.decision is None:
-                stopped = bool(slab.length) and position >= self._label_stop(slab) - ARRIVED
+                at_labeler = bool(slab.length) and position >= self._label_stop(slab) - ARRIVED
+                stopped = at_labeler or (waits_for_model and slab.stage is Stage.GRADING)
                 self._wait_for_grade(slab, producing and stopped)
             elif self._shadow:
                 self._finish(slab, Place.PASSED)
             elif producing and slab.stage is Stage.ROUTED and slab.sighting is Sighting.CONFIRMED:
-                self._request_label(slab, slab.decision.pallet)
+                self._request_label(slab)
         if self.tracker.slabs and not self._shadow and self.picking is None:
             self._hand_over(self.tracker.slabs[0], position, producing, at_rest)
 
@@ -125,23 +168,25 @@ class SlabSequencer:
             for slab in self.tracker.slabs
             if slab.length
         ]
+        stops += map(self._camera_stop, filter(self._waits_for_model, self.tracker.slabs))
         return min(stops, default=float("inf"))
-
-    def size_of(self, slab: Slab) -> tuple[float, float]:
-        """A slab's length and width in metres. One that was not measured counts as the widest."""
-        if slab.format:
-            return slab.format.length, slab.format.width
-        measured = slab.grade.size.width if slab.grade else 0.0
-        return slab.length, measured or max(size.width for size in self.settings.slabs.formats)
 
     # The camera and the classifier
 
-    def _new_slab(self, review_reason: str = "") -> Slab:
-        slab = Slab(next(self._slab_ids), self.clock.wall)
+    def _new_slab(self, position: float = float("inf"), review_reason: str = "") -> Slab:
+        slab_id = next(self._slab_ids)
+        slab = Slab(slab_id, self.clock.wall, self._jobs.job_for(slab_id, position))
         if review_reason:
             slab.route(Decision(REVIEW, review_reason))
         self._journal.add(slab)
         return slab
+
+    def _waits_for_model(self, slab: Slab) -> bool:
+        return slab.stage is Stage.ENTERING and not (self._shadow or self._jobs.is_ready(slab.job))
+
+    def _camera_stop(self, slab: Slab) -> float:
+        length = slab.length or slab.job.product.slabs.shortest
+        return slab.origin + self.settings.layout.camera + length / 2 - CAMERA_WINDOW
 
     def _request_picture(self, slab: Slab) -> None:
         slab.move_to(Stage.GRADING)
@@ -153,6 +198,7 @@ class SlabSequencer:
             slab_id=slab.slab_id,
             earliest=centred - early,
             latest=centred + CAMERA_WINDOW,
+            placement=Placement(thickness=slab.thickness),
         )
         self._stations.send_command(
             command, lambda result: self._check_result("camera", slab, result.problem)
@@ -179,34 +225,23 @@ class SlabSequencer:
         elif (grade.status, grade.grade) != (slab.grade.status, slab.grade.grade):
             self._send_to_review(slab, "it was given two different grades")
 
-    def note_model(self, status: StationStatus) -> None:
-        """Put the lineage of the classifier's model on record, so that it outlasts a restart."""
-        if self.pallet_bays.note_lineage(status.model_digest, status.model_lineage):
-            event = Event(self.clock.wall, "lineage", status.model_digest, status.model_lineage)
-            self._journal.add(event)
-
-    def distrust_model(self, digest: str | None) -> None:
-        """Send every slab that this model graded to review. None trusts all models again."""
-        self._distrusted_model = digest
-
     def _decide(self, slab: Slab) -> None:
         grade = slab.grade
         if grade is None or not slab.image_stamp or slab.stage is not Stage.GRADING:
             return
         unusable = grade.status == Status.BAD_IMAGE
         self._stations.count_result("classifier", f"bad image: {grade.reason}" if unusable else "")
-        slab.format = format_of(grade.size, self.settings)
+        slab.format = format_of(grade.size, slab.job.product)
         tolerance = self.tracker.tolerance(slab.length) + grade.size.uncertainty
         if abs(grade.stamp - slab.image_stamp) > 1e-6:
             self._send_to_review(slab, "its grade is of another picture")
+        elif grade.model_digest != slab.job.model_digest:
+            self._send_to_review(slab, "another model than its job's graded it")
         elif abs(grade.size.length - slab.length) > tolerance:
             self._send_to_review(slab, "the camera and the photo-eye disagree about its length")
         else:
-            slab.route(route(grade, self.settings))
-
-    def _has_distrusted_grade(self, slab: Slab) -> bool:
-        routed = slab.decision and slab.decision.pallet != REVIEW and slab is not self.picking
-        return bool(routed and slab.grade and slab.grade.model_digest == self._distrusted_model)
+            slab.route(route(grade, slab.job.product))
+            self.product_check.note(slab)
 
     def _wait_for_grade(self, slab: Slab, belt_is_waiting: bool) -> None:
         """The classifier's timeout runs only while the belt stands still for this grade."""
@@ -224,12 +259,11 @@ class SlabSequencer:
     def _label_window(self, slab: Slab) -> float:
         return min(LABEL_WINDOW, slab.length / 3)
 
-    def _request_label(self, slab: Slab, pallet: str) -> None:
+    def _request_label(self, slab: Slab) -> None:
         if "labeler" not in self._stations.names:
             slab.move_to(Stage.LABELLED)
             return
-        grade = slab.grade.grade if slab.grade and pallet != REVIEW else ""
-        label = label_for(slab.slab_id, grade or pallet, self.clock.wall)
+        label = slab.make_label(self.clock.wall)
         slab.label = label.barcode
         self._journal.add(slab)
         if not self._journal.commit():
@@ -265,7 +299,7 @@ class SlabSequencer:
             slab.move_to(Stage.SCANNING)
             command = Command("scanner", Task.SCAN, slab_id=slab.slab_id)
             self._stations.send_command(command, partial(self._on_scan_result, slab))
-        elif slab.stage in (Stage.LABELLED, Stage.SCANNED):
+        elif slab.stage in _READY_TO_PICK and not self.product_check.holds_back(slab):
             self._request_pick(slab, self.settings.layout.pick + beyond)
 
     def _needs_scan(self, slab: Slab) -> bool:
@@ -277,7 +311,7 @@ class SlabSequencer:
         self._journal.add(Event(self.clock.wall, "scanned", slab.slab_id, codes))
         problem = result.problem or ("" if result.barcodes else "its label could not be read")
         if not problem and [code.strip() for code in result.barcodes] != [slab.label]:
-            problem = f"its label reads {', '.join(map(slab_id_in, result.barcodes))}"
+            problem = f"its label reads {', '.join(map(id_in, result.barcodes))}"
         self._check_result("scanner", slab, problem)
 
     def _request_pick(self, slab: Slab, x: float) -> None:
@@ -291,14 +325,13 @@ class SlabSequencer:
         if not self._journal.commit():
             slab.slot = None
             return
-        stone = self.settings.slabs
-        length, width = self.size_of(slab)
-        pick = Spot(x, slab.lateral, self.settings.belt.height + stone.thickness, slab.skew)
-        mass = stone.mass(length, width)
-        job = Placement(slab.slab_id, length, width, stone.thickness, mass, pick, slab.slot.spot)
+        pick = Spot(x, slab.lateral, self.settings.belt.height + slab.thickness, slab.skew)
+        placement = Placement(
+            slab.slab_id, *slab.size, slab.thickness, slab.mass, pick, slab.slot.spot
+        )
         slab.move_to(Stage.PICKING)
         self.picking = slab
-        command = Command("palletizer", Task.PLACE, slab_id=slab.slab_id, placement=job)
+        command = Command("palletizer", Task.PLACE, slab_id=slab.slab_id, placement=placement)
         self._stations.send_command(command, partial(self._on_robot_progress, slab))
 
     def _on_robot_progress(self, slab: Slab, result: CommandResult) -> None:
@@ -327,8 +360,8 @@ class SlabSequencer:
     def _confirm_placed(self, slab: Slab) -> None:
         """Record that the robot has put the slab in its pallet slot."""
         assert slab.slot
-        mass = self.settings.slabs.mass(*self.size_of(slab))
-        pallet = self.pallet_bays.add_slab(slab.slot.bay, mass, slab.model)
+        pallet = self.pallet_bays.bays[slab.slot.bay]
+        self.pallet_bays.add_slab(pallet, slab, slab.mass)
         self._journal.add(pallet)
         self._finish(slab, Place.REVIEW if pallet.destination == REVIEW else Place.PLACED)
         self.finished += 1
@@ -365,13 +398,20 @@ class SlabSequencer:
         unseen = [self._new_slab() for _ in range(count - len(tracked))]
         for rank, slab in enumerate(tracked + unseen):
             self._finish(slab, Place.REMOVED if rank < count else Place.VOID)
-        self.tracker.restart()
+        self.restart_tracking()
+        self.product_check.clear()
         self._stations.cancel_slab_commands()
         self.tracking_lost, self.pallet_to_swap = "", None
 
-    def swap_pallet(self, pallet: Pallet) -> None:
+    def take_out(self, pallet: Pallet) -> None:
         """Record that a pallet has been exchanged for an empty one."""
-        self.pallet_bays.close_pallet(pallet, self.clock.wall)
+        self.pallet_bays.take_out(pallet)
+        self._journal.add(pallet)
+        self.pallet_to_swap = None
+
+    def put_back(self, pallet: Pallet, bay: int) -> None:
+        """Record that a pallet which was set aside stands in a bay again."""
+        self.pallet_bays.put_back(pallet, bay)
         self._journal.add(pallet)
         self.pallet_to_swap = None
 

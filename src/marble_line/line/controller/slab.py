@@ -1,9 +1,11 @@
 """A slab as the controller knows it, and the stages that it passes through."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from marble_line.devices.protocols import Spot
+from marble_line.devices.protocols import Label, Spot
+from marble_line.line.jobs import Job
+from marble_line.line.labels import grade_on_label, label_for
 from marble_line.line.messages import SlabGrade
 from marble_line.line.settings import REVIEW, Format
 
@@ -68,7 +70,7 @@ class Sighting(Enum):
 
 
 class Place(str, Enum):
-    """Where a slab is, as the record has it. A slab is in exactly one of these."""
+    """Where the line left a slab. It stays the same if a person moves the slab later."""
 
     ON_LINE = "on_line"
     PLACED = "placed"  # on a grade's pallet
@@ -104,6 +106,7 @@ class Slab:
 
     slab_id: str
     entered: float
+    job: Job = field(default_factory=Job)
     origin: float = 0.0  # the belt position at which its front was at the start of the belt
     length: float = 0.0  # from the photo-eyes; zero until its back has passed one
     sighting: Sighting = Sighting.FIRST_EYE
@@ -122,6 +125,29 @@ class Slab:
     place: Place = Place.ON_LINE
     finished: float = 0.0
 
+    # What people have done since it was stacked. Only a slab read from the record has these.
+    verdict: str = ""  # the grade that a person last gave it
+    corrected: bool = False  # whether its grade, format or job has been changed
+    scrapped: float = 0.0
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Its length and width. One that was not measured counts as the widest format."""
+        if self.format:
+            return self.format.length, self.format.width
+        measured = self.grade.size.width if self.grade else 0.0
+        return self.length, measured or max(size.width for size in self.job.product.slabs.formats)
+
+    @property
+    def thickness(self) -> float:
+        """The thickness of its product."""
+        return self.job.product.slabs.thickness
+
+    @property
+    def mass(self) -> float:
+        """Its mass in kilograms, from its size and its product's density."""
+        return self.job.product.slabs.mass(*self.size)
+
     @property
     def destination(self) -> str:
         """The name of the pallet that it is bound for, or "" until that is decided."""
@@ -131,6 +157,11 @@ class Slab:
     def model(self) -> str:
         """The digest of the model that graded it, or "" until one has."""
         return self.grade.model_digest if self.grade else ""
+
+    def make_label(self, now: float) -> Label:
+        """The label that it should carry, dated with the wall time `now`."""
+        grade = self.grade.grade if self.grade else ""
+        return label_for(self.slab_id, grade_on_label(self.verdict, grade, self.destination), now)
 
     def centred_at(self, x: float) -> float:
         """The belt position at which the slab's centre is `x` from the start of the belt."""

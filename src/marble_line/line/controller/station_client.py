@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from marble_line.line.controller.alarms import AlarmType
 from marble_line.line.messages import (
+    DESK_PRINTER,
     RECORDER,
     Alarm,
     Command,
@@ -22,6 +23,7 @@ REPEAT = 0.9
 
 #: These act on a slab where it lies, so they are repeated only while the line produces.
 _ON_THE_BELT = (Task.CAPTURE, Task.LABEL, Task.SCAN)
+_LOADS_A_MODEL = (Task.LOAD_MODEL, Task.RECOGNISE)
 
 
 @dataclass
@@ -128,7 +130,7 @@ class StationClient:
         A classifier is given longer while it loads a model. That is safe, as no slab passes without
         a grade.
         """
-        loading = station == "classifier" and self.is_pending(Task.LOAD_MODEL)
+        loading = station == "classifier" and any(map(self.is_pending, _LOADS_A_MODEL))
         allowed = self._settings.line.silence + loading * self._settings.classifier.timeout
         return abs(now - self._heard_at.get(station, float("-inf"))) > allowed
 
@@ -137,7 +139,15 @@ class StationClient:
         found = [AlarmType.STATION_FAILING.alarm(why, name) for name, why in self._failing.items()]
         for name in self.names:
             status = self.statuses.get(name)
-            if status is None or self.is_silent(name, now):
+            silent = status is None or self.is_silent(name, now)
+            if name == DESK_PRINTER:  # its labels can wait, so the line runs on without it
+                if (
+                    problem := f"nothing is heard from the {name}"
+                    if silent
+                    else status and status.problem
+                ):
+                    found.append(AlarmType.STATION_WARNING.alarm(problem, name))
+            elif status is None or silent:
                 # The line waits for its recorder to start, but does not stop when it is lost.
                 lost_bag = name == RECORDER and status
                 kind = AlarmType.RECORDER_SILENT if lost_bag else AlarmType.STATION_SILENT

@@ -1,10 +1,13 @@
-"""The slabs and pallets as screens and viewers see them."""
+"""The job, slabs and pallets as screens and viewers see them."""
 
 from collections import Counter
 
 from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.changeover import JobControl
+from marble_line.line.controller.journal import Record
 from marble_line.line.controller.sequencer import SlabSequencer
-from marble_line.line.messages import Alarm, PalletState, TrackedSlab
+from marble_line.line.jobs import Job
+from marble_line.line.messages import Alarm, JobState, OrderLine, PalletState, TrackedSlab
 
 
 def slabs(sequencer: SlabSequencer, position: float) -> tuple[TrackedSlab, ...]:
@@ -13,10 +16,12 @@ def slabs(sequencer: SlabSequencer, position: float) -> tuple[TrackedSlab, ...]:
         TrackedSlab(
             slab.slab_id,
             min(max(position - slab.origin, 0.0), sequencer.settings.belt.length),
-            *sequencer.size_of(slab),
+            *slab.size,
             grade=slab.grade.grade if slab.grade else "",
             destination=slab.destination,
             reason=slab.decision.reason if slab.decision else "",
+            product=slab.job.product_name,
+            thickness=slab.thickness,
         )
         for slab in sequencer.tracker.slabs
     )
@@ -37,9 +42,51 @@ def pallets(sequencer: SlabSequencer) -> tuple[PalletState, ...]:
             in_flight[pallet],
             sequencer.pallet_bays.capacity(pallet),
             pallet.mass,
+            pallet.job.product_name,
+            pallet.job.order,
+            pallet.job.block,
+            pallet.job.product.slabs.thickness,
         )
         for _, pallet in sorted(sequencer.pallet_bays.bays.items())
     )
+
+
+def order_progress(job: Job, record: Record) -> tuple[OrderLine, ...]:
+    """How much of each quantity that a job's order asks for has been made."""
+    made = record.made_for(job.product_name, job.order) if job.quantities else {}
+    lines = []
+    for wanted in job.quantities:
+        amounts = [made[grade] for grade in made if wanted.grade in ("", grade)]
+        pieces, area = sum(count for count, _ in amounts), sum(area for _, area in amounts)
+        if wanted.pieces:
+            lines.append(OrderLine(wanted.grade, "pieces", wanted.pieces, pieces))
+        else:
+            lines.append(OrderLine(wanted.grade, "m2", wanted.square_metres, area))
+    return tuple(lines)
+
+
+def job_state(
+    jobs: JobControl, sequencer: SlabSequencer, progress: tuple[OrderLine, ...]
+) -> JobState:
+    """The current job, and how far the change to it has come."""
+    job, on_line = jobs.current, {*sequencer.tracker.slabs, *filter(None, [sequencer.picking])}
+    return JobState(
+        job.job_id,
+        job.product_name,
+        job.product.stone,
+        job.order,
+        job.block,
+        jobs.first_slab,
+        sum(slab.job is not job for slab in on_line),
+        progress,
+        tuple(sequencer.product_check.matches),
+    )
+
+
+def order_met(job: JobState) -> list[Alarm]:
+    """A warning once every quantity of the order has been made."""
+    met = job.progress and all(line.met for line in job.progress)
+    return [AlarmType.ORDER_MET.alarm(f"order {job.order} is met")] if met else []
 
 
 def warnings(states: tuple[PalletState, ...], warn_at: float) -> list[Alarm]:

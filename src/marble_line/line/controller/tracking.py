@@ -4,9 +4,10 @@ Any disagreement loses tracking for the whole belt. Working out which slab is wh
 or a hand on the belt would be a guess; clearing the belt costs about three slabs.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from marble_line.line.controller.slab import Sighting, Slab
+from marble_line.line.jobs import Product
 from marble_line.line.messages import BeltState, Edge
 from marble_line.line.settings import LineSettings
 
@@ -18,10 +19,11 @@ class TrackingLost(Exception):
 class Tracker:
     """Keeps the list of slabs on the belt, each with its place and length from the photo-eyes."""
 
-    def __init__(self, settings: LineSettings, new_slab: Callable[[str], Slab]) -> None:
+    def __init__(self, settings: LineSettings, new_slab: Callable[[float, str], Slab]) -> None:
         """`new_slab` registers a slab.
 
-        It is given the reason for review, or "" if there is none.
+        It is given the belt position at which the slab's front was at the first photo-eye, and the
+        reason for review, or "" if there is none.
         """
         self.slabs: list[Slab] = []  # the foremost first
         self._settings = settings
@@ -38,6 +40,11 @@ class Tracker:
         self.slabs.clear()
         self._passing = [None, None]
         self._cleared = [float("-inf")] * 2
+
+    def allow(self, products: Iterable[Product]) -> None:
+        """Take slabs of any length that one of these products has."""
+        lengths = [size.length for product in products for size in product.slabs.formats]
+        self._lengths = (min(lengths), max(lengths))
 
     def restore(self, slab: Slab) -> None:
         """Add a slab that was on the belt when the previous run ended."""
@@ -77,7 +84,8 @@ class Tracker:
         origin = edge.position - self._eyes[edge.eye]
         slab = self._expected(origin) if edge.eye else None
         if slab is None:
-            slab = self._new_slab("it was not seen at the first photo-eye" if edge.eye else "")
+            doubt = "it was not seen at the first photo-eye" if edge.eye else ""
+            slab = self._new_slab(origin + self._eyes[0], doubt)
             self.slabs.append(slab)
         slab.origin = origin
         if edge.eye:

@@ -35,12 +35,13 @@ class Station:
         self.warning = ""
         self.model_digest = ""
         self.model_lineage = ""
+        self.job_id = ""
         self.belt: BeltState | None = None
         self.outbox: list[Message] = []
         self._leases: dict[str, tuple[Command, float]] = {}
         self._answered: deque[CommandResult] = deque(maxlen=32)
         self._heartbeat = PeriodicTimer(HEARTBEAT)
-        self._told = ("", "", "", "")
+        self._told = ("", "", "", "", "")
 
     def step(self, now: float, inbox: Sequence[Message]) -> list[Message]:
         """Handle the inbox and any commands that are due at the steady time `now`.
@@ -55,7 +56,7 @@ class Station:
             elif result := self._attempt(command, now):
                 self.answer(result)
         self.work(now)
-        status = (self.problem, self.warning, self.model_digest, self.model_lineage)
+        status = (self.problem, self.warning, self.model_digest, self.model_lineage, self.job_id)
         if self._heartbeat.due(now) or status != self._told:
             self._told = status
             self.outbox.append(StationStatus(now, self.name, self.boot, *status))

@@ -56,9 +56,7 @@ class CameraStation(DeviceStation[Camera]):
         if position > command.latest:
             raise DeviceError("the frame was exposed after the slab had passed")
         scale = frame.metres_per_pixel or self._settings.camera.metres_per_pixel
-        seen = self._processor.process(
-            frame.pixels, scale, self._settings.slabs.thickness, frame.lens
-        )
+        seen = self._processor.process(frame.pixels, scale, command.placement.thickness, frame.lens)
         self.warning, self._fault = seen.warning, seen.fault
         if seen.pixels is None or seen.problem or seen.fault:
             raise DeviceError(seen.problem or seen.fault)
@@ -113,7 +111,8 @@ class CameraStation(DeviceStation[Camera]):
         super().receive(message, now)
         if isinstance(message, BeltState) and message.blocked[0]:
             layout = self._settings.layout
-            view = self._settings.slabs.longest
+            # Whatever the product, a slab ends before the second eye when it is under the camera.
+            view = max(self._settings.slabs.longest, 1.5 * (layout.second_eye - layout.camera))
             self._empty_from = message.position + layout.camera - layout.first_eye + view
 
     def work(self, now: float) -> None:

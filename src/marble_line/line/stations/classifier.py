@@ -1,5 +1,6 @@
 """The classifier: a slab's picture in, its grade and findings out."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
@@ -11,8 +12,13 @@ from marble_line.line.messages import (
     ModelFile,
     SlabGrade,
     SlabImage,
+    Status,
+    Task,
 )
 from marble_line.line.stations.base import Station
+
+#: The latest pictures are kept, so that other products' models can be tried on them.
+PICTURES_KEPT = 8
 
 
 class Grader(Protocol):
@@ -56,6 +62,8 @@ class ClassifierStation(Station):
     def __init__(self, load: Callable[[str], Grader], model: str, boot: str) -> None:
         super().__init__(boot)
         self._load = load
+        self._own_model = model
+        self._recent: deque[SlabImage] = deque(maxlen=PICTURES_KEPT)
         self._use(load(model))
         self._calibration = self._grader.calibration  # the camera's, as far as is known
 
@@ -68,16 +76,28 @@ class ClassifierStation(Station):
     def receive(self, message: Message, now: float) -> None:
         if isinstance(message, SlabImage):
             self._calibration = message.calibration
+            self._recent.append(message)
             self.outbox.append(self._grader.grade(message))
         else:
             super().receive(message, now)
 
     def execute(self, command: Command, now: float) -> CommandResult:
         # Commands are carried out between pictures, so a slab never sees two models.
+        path, *ids = command.text
         try:
-            grader = self._load(command.text[0])
+            grader = self._load(path or self._own_model)
             require_calibration(grader.calibration, self._calibration)
-            self._use(grader)
         except MarbleLineError as error:
             return CommandResult(command.number, str(error))
+        if command.task == Task.RECOGNISE:
+            return CommandResult(
+                command.number, "" if self._knows(grader, ids) else "another stone"
+            )
+        self._use(grader)
+        self.job_id = "".join(ids)
         return CommandResult(command.number)
+
+    def _knows(self, grader: Grader, slab_ids: list[str]) -> bool:
+        """Whether a model takes each of these recent slabs for the stone that it was taught."""
+        statuses = [grader.grade(each).status for each in self._recent if each.slab_id in slab_ids]
+        return bool(statuses) and {*statuses} <= {Status.GRADED, Status.UNSURE}

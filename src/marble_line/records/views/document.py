@@ -12,11 +12,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from marble_line.common.tables import Cell, Table, cell_text
 from marble_line.records.period import local
 
+SIMULATED = "From a simulation, or a run with simulated devices: this is not real production."
+
 TEMPLATES = Path(__file__).with_name("templates")
 
 
 class Id(str):
-    """The ID of a slab or a pallet, which the operator's page makes a link."""
+    """An ID, or the name of a delivery, order or block, which the operator's page makes a link."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,9 @@ def templates(*folders: Path) -> Environment:
     return environment
 
 
-def as_html(document: Document) -> bytes:
-    """Render a document as one HTML file that needs no other."""
-    return templates().get_template("file.html").render(document=document).encode(errors="replace")
+def as_html(*documents: Document) -> bytes:
+    """Render documents as one HTML file that needs no other."""
+    return templates().get_template("file.html").render(parts=documents).encode(errors="replace")
 
 
 def marked_if_simulated(table: Table, simulated: bool) -> Table:

@@ -34,7 +34,7 @@ def match_document(
         lines = [_verdict(candidate)]
         if slab := candidate.slab:
             grade = slab["verdict"] or slab["grade"] or "no grade"
-            lines.append(f"{grade}, {slab['format'] or 'no known format'}")
+            lines.append(f"{slab['product']}, {grade}, {slab['format'] or 'no known format'}")
             lines += [Id(slab["pallet"])] if slab["pallet"] else []
             lines.append(whereabouts(slab))
         title = Id(slab["id"]) if slab else str(candidate.file)

@@ -2,7 +2,16 @@
 
 from marble_line.common.tables import Cell, Table
 from marble_line.records.period import local
-from marble_line.records.report import Amount, Report, Section, Tally, total
+from marble_line.records.report import (
+    DEFECTIVE,
+    SCRAPPED,
+    UNDECIDED,
+    Amount,
+    Report,
+    Section,
+    Tally,
+    total,
+)
 from marble_line.records.views.document import Document, marked_if_simulated
 
 _PLACES = {
@@ -20,10 +29,14 @@ def report_document(report: Report) -> Document:
     made = total(whole.places)
     facts: dict[str, Cell] = {"Pieces": made.count, "Square metres": made.square_metres}
     facts |= {title: count for place, title in _PLACES.items() if (count := _count(whole, place))}
-    facts["Running"] = _duration(total(whole.running))
-    facts["Down"] = _duration(total(whole.downtime))
+    if report.only:
+        facts = {kind.title(): name for kind, name in report.only.items()} | facts
+    else:
+        facts["Running"] = _duration(total(whole.running))
+        facts["Down"] = _duration(total(whole.downtime))
     stops = sorted(whole.downtime.items(), key=lambda stop: -stop[1].seconds)
     tables = [
+        _yields(report),
         Table("Grades", ["Machine's grade", *_AMOUNT, "Share"], _grades(whole.grades)),
         Table("Grades by size", ["Machine's grade", "Size", *_AMOUNT], _rows(whole.grades, 2)),
         Table("Reviews", ["Person's grade", *_AMOUNT], _rows(whole.reviews, 1)),
@@ -42,6 +55,20 @@ def report_document(report: Report) -> Document:
     return Document(
         "Production from {} to {}".format(*_span(whole)), notices, "", facts, (), tables
     )
+
+
+def _yields(report: Report) -> Table:
+    """Each product, order or block, with the share of its area that came to each outcome."""
+    lots = report.total.lots()
+    lost = (DEFECTIVE, SCRAPPED, UNDECIDED)
+    seen = {outcome for lot in lots for outcome in lot["outcomes"]}
+    outcomes = sorted(seen, key=lambda outcome: (outcome in lost, outcome))
+    rows = [
+        [lot["name"], lot["pieces"], lot["square_metres"], f"{lot['yield']:.0%}"]
+        + [f"{lot['outcomes'].get(each, 0) / (lot['square_metres'] or 1):.0%}" for each in outcomes]
+        for lot in lots
+    ]
+    return Table(f"Yield by {report.by}", [report.by.title(), *_AMOUNT, "Yield", *outcomes], rows)
 
 
 def report_rows(report: Report) -> Table:

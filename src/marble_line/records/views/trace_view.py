@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from marble_line.common.tables import Cell, Table
 from marble_line.records.period import local
 from marble_line.records.trace import Entry
-from marble_line.records.views.document import Document, Id, marked_if_simulated
-
-SIMULATED = "From a simulation, or a run with simulated devices: this is not real production."
+from marble_line.records.views.document import SIMULATED, Document, Id, marked_if_simulated
+from marble_line.records.views.stock_view import lot_document
 
 _PLACES = {
     "on_line": "still on the line",
@@ -20,11 +19,26 @@ _EVENTS = {
     "review": "graded by a person",
     "slab_found": "found after a stop",
     "pallet_swapped": "swapped for an empty pallet",
+    "pallet_put_back": "put back in a bay",
+    "pallet_closed": "closed",
+    "pallet_stocked": "put in stock",
+    "pallet_returned": "taken off its delivery",
+    "scrap": "reason for scrapping",
+    "correct_format": "format corrected",
+    "correct_job": "job corrected",
+    "was": "before the correction",
+    "print_label": "label asked for",
+    "printed": "label printed",
 }
 
 
+def trace_documents(found: Entry, picture: str = "") -> list[Document]:
+    """Lay out what `trace` found. A name may be that of an order and of a block."""
+    return [lot_document(lot) for lot in found.get("lots", ())] or [trace_document(found, picture)]
+
+
 def trace_document(found: Entry, picture: str = "") -> Document:
-    """Lay out what `trace` found: a slab's facts and history, or a pallet's manifest."""
+    """Lay out a slab's facts and history, or a pallet's manifest."""
     slab, pallet = found["slab"], found["pallet"]
     if slab is None:
         return _manifest_document(pallet)
@@ -47,6 +61,7 @@ def slab_facts(slab: Entry) -> dict[str, Cell]:
         "Scores": ", ".join(f"{grade} {score:.0%}" for grade, score in scores),
         "Where": whereabouts(slab),
         "Pallet": slab["pallet"] and Id(slab["pallet"]),
+        **_job_facts(slab),
         **(_measurements(slab) if slab["findings"] else {}),
         "Entered": local(slab["entered"]),
         "Left the line": local(slab["finished"]),
@@ -59,7 +74,21 @@ def slab_facts(slab: Entry) -> dict[str, Cell]:
 
 def whereabouts(slab: Entry) -> str:
     """Where a slab is, in words."""
-    return _PLACES.get(slab["place"]) or f"number {slab['position']} from the bottom"
+    if slab["scrapped"]:
+        return "scrapped"
+    if slab["place"] in _PLACES:
+        return _PLACES[slab["place"]]
+    return f"number {slab['position']} from the bottom; its pallet is {slab['pallet_state']}"
+
+
+def _job_facts(entry: Entry) -> dict[str, Cell]:
+    facts = {
+        "Product": ", ".join(filter(None, [entry["product"], entry["stone"]])),
+        "Order": Id(entry["order"]),
+        "Block": Id(entry["block"]),
+        "Delivery": Id(entry["delivery"] or ""),
+    }
+    return {name: value for name, value in facts.items() if value}
 
 
 def _measurements(slab: Entry) -> dict[str, Cell]:
@@ -77,10 +106,17 @@ def _measurements(slab: Entry) -> dict[str, Cell]:
 
 
 def _history(entry: Entry) -> Table:
-    rows = [
-        [local(stamp), _EVENTS.get(kind, kind), detail, operator]
+    happened = [
+        (stamp, _EVENTS.get(kind, kind), detail, operator)
         for stamp, kind, detail, operator in (event.values() for event in entry["events"])
+        if kind != "move"  # which its moves tell in full
     ]
+    for move in entry["moves"]:
+        way = f"{move['slab']} from {move['from_pallet']} no. {move['from_position']}"
+        way += f" to {move['to_pallet']} no. {move['to_position']}" if move["to_pallet"] else ""
+        kind = "moved" if move["to_pallet"] else "scrapped"
+        happened.append((move["stamp"], kind, way, move["operator"]))
+    rows = [[local(stamp), *rest] for stamp, *rest in sorted(happened, key=lambda each: each[0])]
     return Table("History", ["Time", "Event", "Detail", "By"], rows)
 
 
@@ -103,26 +139,41 @@ def manifest(pallet: Entry) -> Table:
 def manifest_rows(pallet: Entry) -> Table:
     """A pallet's manifest for a spreadsheet, where each row must say which pallet it belongs to."""
     table = manifest(pallet)
-    rows = [[pallet["id"], pallet["destination"], *row] for row in table.rows]
-    table = Table(table.title, ["Pallet", "Contents", *table.header], rows)
+    rows = [
+        [
+            pallet["id"],
+            pallet["destination"],
+            *row,
+            pallet["product"],
+            pallet["order"],
+            slab["block"],
+        ]
+        for row, slab in zip(table.rows, pallet["slabs"], strict=True)
+    ]
+    table = Table(
+        table.title, ["Pallet", "Contents", *table.header, "Product", "Order", "Block"], rows
+    )
     return marked_if_simulated(table, pallet["simulated"])
 
 
 def _manifest_document(pallet: Entry) -> Document:
     slabs = pallet["slabs"]
     notices = [SIMULATED] * pallet["simulated"]
-    if pallet["closed"] is None:
+    if pallet["state"] == "open":
         notices.append(f"Still in bay {pallet['bay']}: more slabs may be put on it.")
-    overridden = sum(slab["verdict"] not in (None, slab["grade"]) for slab in slabs)
+    as_named = (None, pallet["destination"])
+    overridden = sum(slab["verdict"] not in (*as_named, slab["grade"]) for slab in slabs)
     if overridden and pallet["destination"] != "review":
         notices.append(f"A person has given {overridden} of these slabs another grade.")
     facts: dict[str, Cell] = {
         "Contents": pallet["destination"],
+        **_job_facts(pallet | {"block": pallet["summary"]["blocks"] or pallet["block"]}),
+        "State": pallet["state"],
         "Size": ", ".join(sorted({slab["format"] or "other" for slab in slabs})),
         "Pieces": len(slabs),
         "Square metres": float(sum(slab["area"] or 0 for slab in slabs)),
         "Stone, worked out": f"{pallet['mass']:,.0f} kg",
-        "Begun": f"{local(pallet['opened'])}, in bay {pallet['bay']}",
+        "Begun": local(pallet["opened"]) + (f", in bay {pallet['bay']}" if pallet["bay"] else ""),
         "Closed": local(pallet["closed"]) or "not yet",
     }
     tables = [manifest(pallet), _history(pallet)]

@@ -21,6 +21,7 @@ _PROTOCOLS = {
     "printer": protocols.Printer,
     "scanner": protocols.Scanner,
     "robot": protocols.Robot,
+    "desk_printer": protocols.Printer,
 }
 TIMEOUT = 30.0
 

@@ -17,8 +17,8 @@ from marble_line.bringup.assembly import (
 )
 from marble_line.common.errors import UsageError
 from marble_line.devices.drivers import open_device
-from marble_line.line.controller.operator_requests import MACHINE_COMMANDS
 from marble_line.line.messages import LineState, Reply, Request, Severity, StationStatus
+from marble_line.line.operations.requests import MACHINE_COMMANDS
 from marble_line.line.settings import LineSettings
 from marble_line.ros import convert
 from marble_line.ros.backends.sim_proxy import SimProxy
@@ -31,7 +31,7 @@ from marble_line.sim.station_runner import SimStationRunner
 _SECTIONS = {
     "presence_sensor": ("tracking", "line.mode", "belt.speed"),
     "conveyor": tuple(name for name in LineSettings.model_fields if name != "camera"),
-    "camera": ("camera", "slabs.thickness"),
+    "camera": ("camera",),
     "classifier": ("classifier.model",),
     "palletizer": ("pallets.timeout",),
 }

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from marble_line.line.controller.pallets import spot_on
 from marble_line.line.messages import BeltState, GripperState, LineState, PalletState, TrackedSlab
+from marble_line.line.patterns import spot_in_bay
 from marble_line.line.settings import REVIEW, Format, LineSettings
 
 Triple = tuple[float, float, float]
@@ -116,6 +116,7 @@ class Scene:
 
     def _slab(self, slab: TrackedSlab, line: LineState) -> Iterator[Shape]:
         slabs, yaw = self._settings.slabs, 0.0
+        thickness = slab.thickness or slabs.thickness
         length, width = slab.length or slabs.shortest, slab.width or slabs.formats[0].width
         if self._gripper and self._gripper.slab_id == slab.slab_id:
             tool = self._gripper.tool
@@ -126,9 +127,9 @@ class Scene:
             # The belt reports more often than the line does.
             travel = max(self._belt.position - line.belt_position, 0.0) if self._belt else 0.0
             x = slab.front + min(travel, self._settings.belt.speed) - length / 2
-            top = (x, 0.0, self._settings.belt.height + slabs.thickness)
+            top = (x, 0.0, self._settings.belt.height + thickness)
         name = REVIEW if slab.destination == REVIEW else slab.grade
-        yield Boxes("slabs", (top,), (length, width, slabs.thickness), self._colour(name), yaw=yaw)
+        yield Boxes("slabs", (top,), (length, width, thickness), self._colour(name), yaw=yaw)
         yield Label(f"{slab.slab_id}\n{name}".strip(), (top[0], top[1], top[2] + 0.12))
 
     def _stack(self, pallet: PalletState) -> Iterator[Shape]:
@@ -138,10 +139,14 @@ class Scene:
         size = None
         if pallet.slab_length:
             size = Format(length=pallet.slab_length, width=pallet.slab_width)
-        spots = [spot_on(pallet.bay, size, n + 1, settings) for n in range(pallet.count)]
+        thickness = pallet.slab_thickness or settings.slabs.thickness
+        spots = [
+            spot_in_bay(pallet.bay, size, number + 1, thickness, settings.pallets)
+            for number in range(pallet.count)
+        ]
         drawn = size or settings.slabs.formats[0]  # the review pile is of mixed sizes
         tops = tuple((spot.x, spot.y, spot.z) for spot in spots)
-        slab = (drawn.length, drawn.width, 0.8 * settings.slabs.thickness)  # so that layers show
+        slab = (drawn.length, drawn.width, 0.8 * thickness)  # so that layers show
         yield Boxes("stacks", tops, slab, self._colour(pallet.destination), yaw=spots[0].yaw)
         x, y = settings.pallets.bays[pallet.bay - 1]
         text = f"{pallet.destination}\n{pallet.count}/{pallet.capacity}"

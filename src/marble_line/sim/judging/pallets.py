@@ -2,33 +2,46 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 from urllib.parse import unquote
 
 from marble_line.bringup.settings import Settings
+from marble_line.devices.protocols import Label
 from marble_line.sim.world.slab import SimSlab
 
 SAME_SIZE = 0.025  # m
 SLACK = 0.003  # m
 
 
-def mass_of(stack: list[SimSlab], settings: Settings) -> float:
+def mass_of(stack: list[SimSlab]) -> float:
     """The true mass of a stack, in kilograms."""
-    area = sum(slab.length * slab.width for slab in stack)
-    return area * settings.slabs.thickness * settings.slabs.density
+    return sum(
+        slab.length * slab.width * slab.thickness * slab.job.settings.slabs.density
+        for slab in stack
+    )
+
+
+def mixtures(stack: list[SimSlab]) -> Iterator[str]:
+    """Name what a pallet holds more than one of: products, orders or blocks."""
+    for index, kind in enumerate(("products", "orders", "blocks")):
+        names = sorted({slab.job.lot[index] for slab in stack})
+        if len(names) > 1 and not (kind == "blocks" and stack[0].job.mix_blocks):
+            yield f"mixes {kind}: {' and '.join(names)}"
 
 
 def stack_faults(
-    stack: list[SimSlab], bay: int, sorted_by_size: bool, settings: Settings
+    stack: list[SimSlab], centre: tuple[float, float], sorted_by_size: bool, settings: Settings
 ) -> Iterator[str]:
     """Describe each way in which a stack breaks the pallet's limits, or is badly built."""
     limits, first = settings.pallets, stack[0]
-    x, y = limits.bays[bay - 1]
+    x, y = centre
     if len(stack) > limits.max_count:
         yield f"holds {len(stack)} slabs, which is too many"
-    if (mass := mass_of(stack, settings)) > limits.max_mass + 0.01:
+    if (mass := mass_of(stack)) > limits.max_mass + 0.01:
         yield f"is too heavy, at {mass:.0f} kg"
     if max(slab.lies.top for slab in stack) > limits.deck + limits.max_height + SLACK:
         yield "is too tall"
+    yield from mixtures(stack)
     if not sorted_by_size:
         return
     if any(
@@ -49,6 +62,26 @@ def stack_faults(
         ):
             yield "has slabs that overlap in one layer"
             break
+    for slab in stack:
+        under = [box.top for box in boxes if box.top < slab.lies.top and box.overlaps(slab.lies)]
+        if abs(slab.lies.top - slab.thickness - max([limits.deck, *under])) > SLACK:
+            yield "has a slab that does not rest on the one below"
+            break
+
+
+def pallet_label_fault(label: Label | None, facts: dict[str, Any]) -> str:
+    """What is wrong with the label that was printed for a closed pallet; empty if nothing is."""
+    if label is None:
+        return "has no label"
+    text = f" {' '.join(label.lines)} "
+    due = (
+        facts["lot"][0],
+        f"{facts['count']} pcs",
+        f"{facts['area']:.2f} m2",
+        f"{facts['mass']:.0f} kg",
+    )
+    sound = label.barcode == facts["id"] and all(f" {each} " in text for each in due)
+    return "" if sound else f"has a label that reads '{text.strip()}'"
 
 
 def label_fault(slab: SimSlab, pallet: str, settings: Settings) -> str:

@@ -31,6 +31,7 @@ class Referee:
         self._world = world
         self._pallets: tuple[PalletState, ...] = ()
         self._plan = plan
+        self._has_desk_printer = world.settings.devices.desk_printer.backend != "none"
 
     def receive(self, message: object) -> None:
         """Note the names of the line's pallets, and which slab each grade was really for."""
@@ -45,31 +46,51 @@ class Referee:
         """Count the slabs that were taken off by hand since the last call."""
         while self._world.taken:
             self._note(self._world.taken.pop(0), "removed")
+        while self._world.storage.scrap:
+            slab = self._world.storage.scrap.pop(0)
+            self._evidence.add(self._note(slab, "removed") | {"scrapped": slab.picked_as})
 
     def judge(self, bay: int, swapped: bool = True) -> None:
         """Check the stack in a bay as its pallet leaves, under the name that the line gave it."""
-        settings, stack = self._world.settings, self._world.gantry.stacks.pop(bay, [])
+        stack = self._world.gantry.stacks.pop(bay, [])
         pallet = next((each for each in self._pallets if each.bay == bay), None)
         name, pallet_id = (pallet.destination, pallet.pallet_id) if pallet else ("unnamed", "")
+        self._judge_stack(stack, name, pallet_id, bay, swapped)
+
+    def _judge_stack(
+        self, stack: list[SimSlab], name: str, pallet_id: str, bay: int | None, swapped: bool
+    ) -> None:
+        """`bay` is None for a pallet in the storage area."""
         if not stack:
             return
+        settings, centre = self._world.settings, self._world.storage.centre_of(bay)
         self._complain(
-            f"pallet {pallet_id}", pallets.stack_faults(stack, bay, name != REVIEW, settings)
+            f"pallet {pallet_id}", pallets.stack_faults(stack, centre, name != REVIEW, settings)
         )
-        facts = {"id": pallet_id, "destination": name, "bay": bay, "count": len(stack)}
-        self._evidence.add(facts | {"mass": pallets.mass_of(stack, settings), "swapped": swapped})
+        self._evidence.add(
+            {"id": pallet_id, "destination": name, "bay": bay, "count": len(stack)}
+            | {"mass": pallets.mass_of(stack), "swapped": swapped, "lot": stack[0].job.lot}
+            | {"area": sum(slab.length * slab.width for slab in stack)}
+        )
         for position, slab in enumerate(stack, 1):
-            rightful, uniform = correct_pallet(slab, settings)
+            rightful, uniform = correct_pallet(slab)
             if name == REVIEW:
                 self.counts["needless"] += rightful != REVIEW
                 row = self._note(slab, "review", name, pallet_id, position)
             else:
-                misrouted = rightful != name or bool(
-                    uniform and _shades_apart(slab, stack[0]) > uniform
-                )
+                uneven = bool(uniform and _shades_apart(slab, stack[0]) > uniform)
+                foreign = any(pallets.mixtures([stack[0], slab]))
+                misrouted = rightful != name or uneven or foreign
                 row = self._note(slab, "placed", name, pallet_id, position, misrouted)
-                self._complain(f"{row['id']}", [pallets.label_fault(slab, name, settings)])
+                self._complain(f"{row['id']}", [self._label_fault(slab, name)])
             self._evidence.add(row | self._facts(slab))
+
+    def _label_fault(self, slab: SimSlab, pallet: str) -> str:
+        if not slab.reviewed_as:
+            return pallets.label_fault(slab, pallet, self._world.settings)
+        label = self._world.storage.labels.get(slab.picked_as)
+        right = label and label.lines[:2] == (slab.reviewed_as, slab.picked_as)
+        return "" if right or not self._has_desk_printer else "was given no label of its new grade"
 
     def close(self) -> None:
         """Judge the pallets that are left at the end of the shift, and count the slabs still on the
@@ -79,6 +100,10 @@ class Referee:
         self.count_taken()
         for bay in sorted(world.gantry.stacks):
             self.judge(bay, swapped=False)
+        for pallet_id, stored in world.storage.pallets.items():
+            name = stored.name or correct_pallet(stored.slabs[0])[0]
+            self._judge_stack(stored.slabs, name, pallet_id, None, swapped=True)
+        world.storage.pallets.clear()
         for slab in [*world.slabs, *world.floor, world.gantry.holding]:
             if slab and slab.entered:
                 self._note(slab, "on_line")
@@ -91,7 +116,7 @@ class Referee:
         """Complain of every way in which the record of a finished shift differs from the world."""
         folder = Path(self._world.settings.line.record)
         with reading(folder) as database:
-            query = "SELECT place, count(*) FROM slabs WHERE rowid > ? GROUP BY place"
+            query = f"SELECT {record.PLACE_NOW}, count(*) FROM slabs WHERE rowid > ? GROUP BY 1"
             recorded = dict(map(tuple, database.execute(query, (self._plan.earlier_slabs,))))
             for place in PLACES:
                 if (count := recorded.get(place, 0)) != self.counts[place]:
@@ -101,6 +126,14 @@ class Referee:
             for facts in self._evidence:
                 if "bay" in facts:
                     self._complain(f"pallet {facts['id']}", record.pallet_faults(database, facts))
+                    closed = facts["bay"] and facts["swapped"] and facts["destination"] != REVIEW
+                    if closed and self._has_desk_printer:
+                        label = self._world.storage.labels.get(facts["id"])
+                        self._complain(
+                            f"pallet {facts['id']}", [pallets.pallet_label_fault(label, facts)]
+                        )
+                elif "scrapped" in facts:
+                    self._complain(f"{facts['id']}", record.scrap_faults(database, facts))
                 else:
                     self._complain(f"{facts['id']}", record.slab_faults(database, folder, facts))
 
@@ -113,8 +146,9 @@ class Referee:
             "length": slab.length,
             "width": slab.width,
             "format": Format(length=slab.length, width=slab.width).name,
-            "size_tolerance": self._world.settings.inspection.size,
-            "lies": [slab.lies.x, slab.lies.y, slab.lies.top],
+            "size_tolerance": slab.job.settings.inspection.size,
+            "lies": slab.put_at and [slab.put_at.x, slab.put_at.y, slab.put_at.top],
+            "lot": slab.job.lot,
             "entered": slab.entering,
             "colour": slab.colour,
         }
@@ -132,9 +166,11 @@ class Referee:
         self.counts["misrouted"] += misrouted
         verdict = slab.verdict
         row = {
-            "id": (verdict.slab_id if verdict else slab.picked_as) or None,
+            "id": (verdict.slab_id if verdict and not slab.reviewed_as else slab.picked_as) or None,
             "source": slab.source,
-            "grade": (verdict and verdict.grade) or None,
+            "grade": slab.reviewed_as or (verdict and verdict.grade) or None,
+            "reviewed_as": slab.reviewed_as or None,
+            **dict(zip(("product", "order", "block"), slab.job.lot, strict=True)),
             "pallet": pallet,
             "number": slab.number,
             "truth": slab.truth,

@@ -7,14 +7,23 @@ from marble_line.sim.world.slab import SimSlab
 from marble_line.vision.inspection.shade import delta_e
 
 
-def correct_pallet(slab: SimSlab, settings: Settings) -> tuple[str, float]:
+def correct_pallet(slab: SimSlab) -> tuple[str, float]:
     """The pallet's name, and how far the slab's shade may be from that pallet's first, if set."""
-    verdict = slab.verdict
+    verdict, settings = slab.verdict, slab.job.settings
+    size = Format(length=slab.length, width=slab.width)
+    if grade := slab.reviewed_as:
+        shade = _shade(verdict, settings) if verdict else ""
+        rules = (each for each in settings.routing if each.pallet != REVIEW)
+        rule = next(
+            (each for each in rules if _fits(each, grade, set(), shade, size)), RoutingRule()
+        )
+        return rule.pallet or grade, rule.uniform
     if verdict is None or verdict.status in (Status.UNKNOWN, Status.BAD_IMAGE):
         return REVIEW, 0.0
     # Plain stone shows its grade, so nothing that the line made of it is needed.
-    grade = slab.truth if verdict.model_digest == "plain" else verdict.grade
-    size = Format(length=slab.length, width=slab.width)
+    grade = (
+        slab.truth if verdict.grade and verdict.model_digest.startswith("plain") else verdict.grade
+    )
     defects, shade = _defects(verdict, size, settings), _shade(verdict, settings)
     for rule in settings.routing:
         if _fits(rule, grade, defects, shade, size) and (

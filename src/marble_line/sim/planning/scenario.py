@@ -37,7 +37,10 @@ Node = Literal[
     "presence_sensor", "conveyor", "camera", "classifier", "labeler", "scanner", "palletizer"
 ]
 NODES: tuple[Node, ...] = get_args(Node)
-Answer = Literal["repair", "belt_cleared", "slab_found", "pallet_swapped", "bays_empty", "restart"]
+Answer = Literal[
+    "repair", "belt_cleared", "slab_found", "pallet_swapped", "bays_empty", "job", "restart"
+]
+Stone = Literal["cream", "grey"]
 
 
 def _known_kind(kind: str) -> str:
@@ -82,6 +85,11 @@ class OperatorScript(Schema):
         "What the operator does for each alarm. An alarm left out ends the run as a failure",
     )
 
+    sets_aside: bool = setting(False, "Whether a part-filled pallet that must go is kept open")
+    reviews: bool = setting(
+        False, "Whether an inspector reviews and moves slabs, and puts pallets back"
+    )
+
     @field_validator("answers")
     @classmethod
     def _of_real_alarms(cls, answers: dict[str, Any]) -> dict[str, Any]:
@@ -90,6 +98,27 @@ class OperatorScript(Schema):
                 fix = suggest(name, AlarmType.__members__)
                 raise ValueError(f"no alarm is called '{name}'; {fix}")
         return answers
+
+
+class ScenarioProduct(Schema):
+    """A product, as in a product's file. The simulation teaches a model for its stone."""
+
+    stone: Stone = setting("cream", "Which of the two synthetic stones it is")
+    mix_blocks: bool = setting(False, "Whether one pallet may hold slabs of several blocks")
+    slabs: dict[str, Any] = setting({}, "Changes to the line's `slabs`")
+    inspection: dict[str, Any] = setting({}, "Changes to the line's `inspection`")
+    routing: tuple[dict[str, Any], ...] = setting((), "Its routing rules")
+
+
+class ScenarioJob(Schema):
+    """What the factory feeds from one slab on."""
+
+    slab: int = setting(..., "The number of its first slab, counted from 1", ge=1)
+    product: str = setting(..., "One of the scenario's `products`")
+    order: str = setting("", "The order's name")
+    block: str = setting("", "The block's name")
+    quantities: tuple[str, ...] = setting((), "What the order asks for, such as `extra=12m2`")
+    forgotten: bool = setting(False, "Whether the operator feeds it without telling the line")
 
 
 class Rig(Schema):
@@ -118,6 +147,18 @@ class Scenario(Schema):
     faults: tuple[Fault, ...] = setting((), "The faults")
     random_faults: float = setting(0.0, "Share of slabs that bring a random fault", ge=0, le=1)
     operator: OperatorScript = OperatorScript()
+    products: dict[str, ScenarioProduct] = setting({}, "The products, by name")
+    jobs: tuple[ScenarioJob, ...] = setting((), "The jobs, in order")
+
+    @model_validator(mode="after")
+    def _jobs_can_run(self) -> "Scenario":
+        for number, job in enumerate(self.jobs):
+            if job.product not in self.products:
+                fix = suggest(job.product, self.products) if self.products else "add it to products"
+                raise ValueError(f"jobs.{number}: no product is called '{job.product}'; {fix}")
+            if number and job.slab <= self.jobs[number - 1].slab:
+                raise ValueError(f"jobs.{number}: it must begin after the job before it")
+        return self
 
     @classmethod
     def load(cls, name: str) -> "Scenario":

@@ -22,6 +22,9 @@ GRADES = ("extra", "commercial", "low")
 _MARKING = dict(zip(GRADES, (0.15, 0.5, 0.85), strict=True))
 _MARKING_SPREAD = 0.095
 
+#: The share of each of red, green and blue that a stone has of the cream one's.
+TINTS = {"cream": (1.0, 1.0, 1.0), "grey": (0.6, 0.65, 0.74)}
+
 _CREAM = np.array([227.0, 216.0, 196.0])
 # What one unit of each layer adds to red, green and blue.
 _CLOUD = (-1.0, -1.15, -1.4)
@@ -30,7 +33,7 @@ _CALCITE = (0.6, 0.85, 1.35)
 _GRAIN = (1.0, 1.0, 1.05)
 
 
-def synthetic_slab(grade: str, shape: tuple[int, int], seed: int) -> Image:
+def synthetic_slab(grade: str, shape: tuple[int, int], seed: int, stone: str = "cream") -> Image:
     """A slab of `shape` (rows, columns), drawn at about a millimetre a pixel."""
     rng = np.random.default_rng([seed, GRADES.index(grade)])
     shape = (shape[0], shape[1])
@@ -45,7 +48,10 @@ def synthetic_slab(grade: str, shape: tuple[int, int], seed: int) -> Image:
     calcite += _flecks(rng, shape, int(600 * area)) * 24
     grain = smooth_noise(rng, shape, (3, 1), 0.9) * (1.0 + 0.9 * marking)
     ground = _CREAM + rng.normal(0, 2.2) + np.multiply(_CLOUD, rng.normal(6 * marking, 2.0))
-    mix = np.column_stack([_CLOUD, _OCHRE, _CALCITE, _GRAIN, ground])
+    mix = (
+        np.column_stack([_CLOUD, _OCHRE, _CALCITE, _GRAIN, ground])
+        * np.array(TINTS[stone])[:, None]
+    )
     return np.asarray(
         cv2.convertScaleAbs(cv2.transform(cv2.merge([clouds, ochre, calcite, grain]), mix))
     )

@@ -40,6 +40,7 @@ def devices_in(world: World) -> dict[str, Any]:
         "printer": SimPrinter(world),
         "scanner": SimScanner(world),
         "robot": SimRobot(world),
+        "desk_printer": SimDeskPrinter(world),
     }
 
 
@@ -156,7 +157,7 @@ class SimCamera(SimDevice):
     def _expose(self, slabs: list[SimSlab], nearest: SimSlab | None) -> Frame:
         """Without a slab in view, it is zoomed as for the first."""
         settings, slab = self.world.settings, nearest or self._first
-        scale = slab.metres_per_pixel / (1 - settings.slabs.thickness / settings.camera.height)
+        scale = slab.metres_per_pixel / (1 - slab.thickness / settings.camera.height)
         if slab.frame:
             # Nobody has seen the real rig empty, so between slabs its lamp is off.
             pixels = add_noise(slab.frame.pixels(), 0.3, self._noise)
@@ -171,8 +172,9 @@ class SimCamera(SimDevice):
 
     def _optics(self, plain: bool) -> Optics:
         settings, rig, active = self.world.settings, self.world.rig, self.world.faults.active
-        length = settings.slabs.longest + VIEW_MARGIN
-        width = max(0.4, *(size.width for size in settings.slabs.formats)) + 0.2
+        formats = [size for job in self.world.jobs for size in job.settings.slabs.formats]
+        length = max(size.length for size in formats) + VIEW_MARGIN
+        width = max(0.4, *(size.width for size in formats)) + 0.2
         optics = Optics(
             field_length=length,
             field_width=width,
@@ -201,7 +203,7 @@ class SimCamera(SimDevice):
             "broken": Notch(slab.length / 2, -slab.width / 2, 0.45 * slab.width),
         }
         chips = tuple(notch for kind, notch in damage.items() if kind in slab.faults)
-        size = (slab.length, slab.width, settings.slabs.thickness)
+        size = (slab.length, slab.width, slab.thickness)
         return SlabInView(
             face, *size, slab.centre - settings.layout.camera, slab.y, slab.skew, chips
         )
@@ -230,6 +232,16 @@ class SimPrinter(SimDevice):
                 slab.labels.append(
                     StuckLabel(label.barcode, label.lines, bars, slab.front - x, times)
                 )
+
+    def reset(self) -> None:
+        pass
+
+
+class SimDeskPrinter(SimDevice):
+    """Leaves each label in the storage area, for people to stick on."""
+
+    def apply(self, label: Label) -> None:
+        self.world.storage.labels[label.barcode.split(" ")[0]] = label
 
     def reset(self) -> None:
         pass

@@ -20,7 +20,10 @@ TOUCH = 0.0025  # m by which two things may seem to overlap, or to be apart, and
 class Gantry:
     """The simulated machine, which notes every collision and bad release in `mishaps`."""
 
-    def __init__(self, settings: Settings, belt: list[SimSlab], floor: list[SimSlab]) -> None:
+    def __init__(
+        self, settings: Settings, belt: list[SimSlab], floor: list[SimSlab], thickest: float
+    ) -> None:
+        """`thickest` is the greatest thickness of any slab that it will have to carry."""
         self.holding: SimSlab | None = None
         self.stacks: defaultdict[int, list[SimSlab]] = defaultdict(list)
         self.mishaps: list[str] = []  # what would have broken stone or steel
@@ -30,7 +33,7 @@ class Gantry:
         self._belt = belt
         self._floor = floor
         tallest = settings.pallets.deck + settings.pallets.max_height
-        self.rest_height = max(settings.belt.height, tallest) + settings.slabs.thickness + CLEARANCE
+        self.rest_height = max(settings.belt.height, tallest) + thickest + CLEARANCE
         self.at = Spot(settings.layout.pick, 0.0, self.rest_height)
         self._path: Iterator[Spot] | None = None
         self._vacuum: bool | None = None  # the change that the valve is about to make
@@ -80,9 +83,10 @@ class Gantry:
         The pad seals only if it lies on one slab, and touches no other.
         """
         under = [each for each in self._belt if each.covers(at.x, -PAD)]
-        top = self._settings.belt.height + self._settings.slabs.thickness
-        if len(under) == 1 and abs(at.z - top) <= TOUCH and not self.holding:
+        if len(under) == 1 and not self.holding:
             (slab,) = under
+            if abs(at.z - self._settings.belt.height - slab.thickness) > TOUCH:
+                return
             if slab.covers(at.x, PAD) and abs(at.y - slab.y) <= max(slab.width / 2 - PAD, 0.01):
                 self._belt.remove(slab)
                 self.holding, slab.picked_as, self._twist = slab, self.slab_id, slab.skew - at.yaw
@@ -94,9 +98,9 @@ class Gantry:
             return
         box = self._load(at)
         rest = max((each.top for each in self._fixtures(at) if each.overlaps(box)), default=0.0)
-        if abs(drop := box.top - self._settings.slabs.thickness - rest) > TOUCH:
+        if abs(drop := box.top - slab.thickness - rest) > TOUCH:
             self._mishap(f"a slab was let go {drop:+.3f} m off its stack")
-        slab.lies, self.holding = box, None
+        slab.lies, slab.put_at, self.holding = box, box, None
         bay = 1 + min(range(len(bays)), key=lambda n: math.dist(bays[n], (at.x, at.y)))
         self.stacks[bay].append(slab)
 
@@ -113,9 +117,9 @@ class Gantry:
         belt, pallets = self._settings.belt, self._settings.pallets
         reach = math.hypot(pallets.length, pallets.width)
         yield Box("the belt", belt.length / 2, 0.0, belt.length, belt.width, belt.height)
-        top = belt.height + self._settings.slabs.thickness
         for slab in self._belt:
             if not slab.in_hand:
+                top = belt.height + slab.thickness
                 yield Box("a slab on the belt", slab.centre, slab.y, slab.length, slab.width, top)
         for bay, (x, y) in enumerate(pallets.bays, 1):
             if math.dist((x, y), (place.x, place.y)) < reach:
@@ -124,7 +128,7 @@ class Gantry:
 
     def _check_way(self, goal: Spot) -> None:
         """Look for a collision every 5 cm of the way, and at its end."""
-        start, below = self.at, self._settings.slabs.thickness if self.holding else 0.0
+        start, below = self.at, self.holding.thickness if self.holding else 0.0
         across = math.dist((start.x, start.y), (goal.x, goal.y))
         if (goal.z if across < TOUCH else min(start.z, goal.z)) >= self.rest_height - TOUCH:
             return

@@ -1,13 +1,19 @@
 """The simulated operator: sees the screen and the factory floor, and follows the script."""
 
+from typing import cast
+
 from marble_line.line.controller.packml import PRODUCING
 from marble_line.line.messages import LineState, Question, Reply, Request, Severity, State
+from marble_line.sim.planning.jobs import TrueJob
 from marble_line.sim.planning.scenario import OperatorScript
+from marble_line.sim.world.inspector import Inspector, Work
 from marble_line.sim.world.world import World
 
 NAME = "simulated operator"
 PAUSE = 0.7  # s between one thing and the next
 NO_ANSWER = 10.0
+PILE_TO_REVIEW = 2  # slabs, for which the inspector has the line held
+LABELS_TAKE = 10.0  # s
 
 _NEXT_COMMAND = {
     State.ABORTED: "clear",
@@ -33,16 +39,28 @@ class Operator:
         self._took_slab = False  # that the line is asking about
         self._must_clear = False  # the belt, though the line does not ask for it
         self._left_standing = ""  # a pallet that it only said was swapped
+        self.sets_aside: set[str] = set()  # the IDs of the pallets that it has said it keeps open
+        self._job_told = float("-inf")  # when it last told the line of a job
+        self._line: LineState | None = None
+        self._inspector = Inspector(world, lambda: cast(LineState, self._line))
+        self._inspection: Work | None = None  # that is under way
+        self._reply: Reply | None = None  # to the inspector's last request
+        self._inspected = float("-inf")  # when the last inspection ended
 
     def act(self, line: LineState) -> Request | None:
         """Look at the line's report, do any work by hand, and return the next request, if there is
         one.
         """
-        world = self._world
+        world, self._line = self._world, line
+        if self._inspection:
+            return self._inspect(self._inspection)
+        if request := self._change_over(line):
+            return request
         if line.state in PRODUCING:
             self._has_run = True
             self._next_turn = world.now + self._script.reaction
-            return self._unprompted_action() or self._look_round(line)
+            request = self._unprompted_action() or self._look_round(line)
+            return request or (Request("hold", who=NAME) if self._wants_to_inspect else None)
         at_rest = not (world.speed or world.gantry.moving)
         if world.now < self._next_turn or not at_rest or world.now - line.stamp > PAUSE:
             return None
@@ -53,12 +71,51 @@ class Operator:
 
     def receive(self, request: Request, reply: Reply) -> None:
         """Take the line's reply to a request."""
-        self._next_turn = self._world.now + PAUSE
+        self._next_turn, self._reply = self._world.now + PAUSE, reply
         if reply.success and request.action == "belt_cleared":
             self._world.unreported, self._must_clear = 0, False
         elif reply.success and request.action == "slab_found":
             self._world.unreported -= self._took_slab
             self._took_slab = False
+
+    @property
+    def busy(self) -> bool:
+        """Whether the inspector has work in hand or to come, or labels may still be due."""
+        if not (self._script.reviews and self._line):
+            return False
+        ended_lately = self._world.now - self._inspected < LABELS_TAKE
+        return bool(self._inspection or self._inspector.waiting() or ended_lately)
+
+    @property
+    def _wants_to_inspect(self) -> bool:
+        if not (self._script.reviews and self._in_charge):
+            return False
+        enough = 1 if self._world.empty else PILE_TO_REVIEW
+        return len(self._inspector.waiting()) >= enough or bool(self._inspector.to_put_back())
+
+    def _inspect(self, inspection: Work) -> Request | None:
+        """Let the inspector go on, once its last request has been answered."""
+        if self._world.now < self._next_turn:
+            return None
+        reply, self._reply = self._reply or Reply(False), None
+        try:
+            request = inspection.send(reply)
+        except StopIteration:
+            self._inspection, self._inspected, request = None, self._world.now, None
+        self._next_turn = self._world.now + (NO_ANSWER if request else PAUSE)
+        return request
+
+    def _change_over(self, line: LineState) -> Request | None:
+        """Tell the line of the feeder's next job, and let the feeder go on once the line has it."""
+        world = self._world
+        if (job := world.next_job) is None or job.asked.forgotten:
+            return None
+        if job.lot == (line.job.product, line.job.order, line.job.block):
+            world.job = job
+        elif world.now - self._job_told > NO_ANSWER:
+            self._job_told = world.now
+            return _request_for(job)
+        return None
 
     def can_answer(self, alarm: str) -> bool:
         """Whether the script lets the operator clear the belt for this alarm."""
@@ -109,9 +166,16 @@ class Operator:
         if line.questions:
             question = line.questions[0]
             return self._answer(question) if question.action in answers else None
+        if self._world.job.asked.product in line.job.suspected and "job" in answers:
+            return _request_for(self._world.job)
         if self._must_clear:
             return Request("belt_cleared", "", self._clear_belt(), NAME)
         if alarms and "restart" not in answers:
+            return None
+        rested = self._world.now - self._inspected > NO_ANSWER
+        if line.state == State.HELD and rested and self._wants_to_inspect:
+            self._inspection = self._inspector.work()
+            next(self._inspection)
             return None
         if line.state == State.HELD:
             return Request("start" if self._last.action == "reset" else "reset", who=NAME)
@@ -124,6 +188,11 @@ class Operator:
             value = self._clear_belt()
         elif question.action == "slab_found":
             value = self._look_for_slab(question)
+        elif "aside" in question.choices and self._script.sets_aside:
+            value = "aside"
+            self.sets_aside.add(question.subject)
+        else:
+            self.sets_aside.discard(question.subject)
         if self._world.faults.wrong_answers:
             self._world.faults.wrong_answers -= 1
             value = self._falsified(question, value)
@@ -152,3 +221,8 @@ class Operator:
                 world.take(slab)
         self._took_slab = True
         return "removed"
+
+
+def _request_for(job: TrueJob) -> Request:
+    product, order, block = job.lot
+    return Request("job", product, "", NAME, order, block, job.asked.quantities)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from marble_line.line.messages import SlabGrade
+from marble_line.sim.planning.jobs import TrueJob
 from marble_line.sim.planning.scenario import Fault
 from marble_line.vision.findings import Pixels
 
@@ -44,6 +45,7 @@ class Box(NamedTuple):
 
 
 NOWHERE = Box("", 0.0, 0.0, 0.0, 0.0, 0.0)
+_NO_JOB = TrueJob()
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class SimSlab:
     face: Callable[[], Pixels]
     metres_per_pixel: float  # at which a camera would see all of its detail
     frame: RealFrame | None = None  # which the camera gives in place of a drawn one
+    job: TrueJob = _NO_JOB
     front: float = 0.0  # from the start of the belt
     y: float = 0.0
     skew: float = 0.0
@@ -101,6 +104,13 @@ class SimSlab:
     verdict: SlabGrade | None = None  # what the classifier made of its own picture
     picked_as: str = ""
     lies: Box = NOWHERE  # once on a pallet
+    put_at: Box | None = None  # where the robot put it, until a person moves it
+    reviewed_as: str = ""  # the grade that a person gave it
+
+    @property
+    def thickness(self) -> float:
+        """The thickness of its product, in metres."""
+        return self.job.settings.slabs.thickness
 
     @property
     def back(self) -> float:

@@ -6,10 +6,12 @@ from collections import deque
 
 from marble_line.bringup.settings import Settings
 from marble_line.devices.protocols import EyeChange
+from marble_line.sim.planning.jobs import TrueJob, job_of, true_jobs
 from marble_line.sim.planning.plan import Plan
 from marble_line.sim.world.faults import FaultInjector
 from marble_line.sim.world.gantry import Gantry
 from marble_line.sim.world.slab import SimSlab
+from marble_line.sim.world.storage import Storage
 from marble_line.sim.world.supply import slab_supply
 
 RAMP = 1.0  # m/s², unless the settings promise better
@@ -18,6 +20,7 @@ ENCODER_STEP = 0.0005
 CREEP = 0.004  # the most that slabs slip on a healthy belt
 GAPS = (0.15, 0.35)
 TOUCHING = 0.003
+CHANGEOVER_GAP = 0.1
 
 _NO_POWER = ("drive_trip", "emergency_stop", "power_cut")
 
@@ -35,14 +38,18 @@ class World:
         self.taken: list[SimSlab] = []  # by hand, until the referee has counted them
         self.unreported = 0  # slabs taken by hand that the line has not been told of
         self.frames: deque[tuple[float, SimSlab]] = deque(maxlen=64)  # whose each picture was
-        self.gantry = Gantry(settings, self.slabs, self.floor)
+        self.jobs = true_jobs(plan.scenario, settings)
+        self.job = self.jobs[0]  # that the feeder may feed, since the line has been told of it
+        thickest = max(job.settings.slabs.thickness for job in self.jobs)
+        self.gantry = Gantry(settings, self.slabs, self.floor, thickest)
+        self.storage = Storage(settings, self.gantry.stacks)
         self.speed = 0.0
         self.tripped = False
         self.encoder = 0.0
         self.eyes = [False, False]
         self.eye_changes: deque[EyeChange] = deque(maxlen=64)
         self.fed = 0  # slabs that have reached the first photo-eye
-        self.stock = slab_supply(plan, settings)
+        self.stock = slab_supply(plan, self.jobs)
         self._to_make = plan.slabs
         self._made = 0
         self._chance = random.Random(f"world {plan.seed}")
@@ -60,6 +67,13 @@ class World:
     def wall(self) -> float:
         """What the factory's clocks read."""
         return self.now + self.faults.clock_offset
+
+    @property
+    def next_job(self) -> TrueJob | None:
+        """The job that the feeder waits with, once the last one's slabs are past the first eye."""
+        job = job_of(self.jobs, self._made + 1)
+        behind = self.slabs and self.slabs[-1].back < self._eye_places[0] + CHANGEOVER_GAP
+        return None if job is self.job or self._made == self._to_make or behind else job
 
     def drive(self, speed: float) -> None:
         """Command the belt's speed, in m/s."""
@@ -117,6 +131,9 @@ class World:
     def _feed(self) -> None:
         if self._made == self._to_make or (self.slabs and self.slabs[-1].back < 0):
             return
+        if (job := job_of(self.jobs, self._made + 1)) is not self.job and not job.asked.forgotten:
+            return
+        self.job = job
         self._made += 1
         slab, chance = self.stock(self._made), self._chance
         slab.y, slab.skew = chance.uniform(-0.01, 0.01), chance.uniform(-0.025, 0.025)
@@ -127,7 +144,7 @@ class World:
         gap = TOUCHING if "touching" in slab.faults else chance.uniform(*GAPS)
         if overlaps := slab.faults.get("overlapping"):
             gap = -min(overlaps[-1].fault.amount, 0.9) * min(
-                self.settings.slabs.shortest, slab.length
+                slab.job.settings.slabs.shortest, slab.length
             )
         behind = self.slabs[-1].back - gap if self.slabs else 0.0
         slab.front = min(behind, self._eye_places[0] - ENCODER_STEP)

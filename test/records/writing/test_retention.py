@@ -9,8 +9,8 @@ from support.shifts import offline, step_until
 from marble_line.common.images import decode_image, read_image
 from marble_line.records import pictures, retention, trace
 from marble_line.records.database import reading
-from marble_line.records.retention import DAY, Retention
-from marble_line.records.writer import image_path
+from marble_line.records.writing.retention import DAY, Retention
+from marble_line.records.writing.writer import image_path
 from marble_line.sim.rendering.stone import synthetic_slab
 
 FACE = synthetic_slab("low", (400, 600), 0)

@@ -9,7 +9,7 @@ from marble_line.common.images import read_image
 from marble_line.line.controller.journal import Event
 from marble_line.line.controller.slab import Slab
 from marble_line.records.database import DATABASE, reading
-from marble_line.records.writer import ProductionRecord
+from marble_line.records.writing.writer import ProductionRecord
 
 
 def test_a_slab_is_on_record_whole(tmp_path):

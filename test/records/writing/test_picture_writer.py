@@ -8,7 +8,7 @@ from support.shifts import assert_sound, offline, played, query, step_until, tak
 from marble_line.line.controller.slab import Slab
 from marble_line.line.messages import Command, SlabImage, State, Task
 from marble_line.records import picture_writer
-from marble_line.records.writer import ProductionRecord
+from marble_line.records.writing.writer import ProductionRecord
 
 
 def test_pictures_are_encoded_off_the_control_thread_and_saved_before_a_label(
