@@ -22,7 +22,7 @@ def confirm(page, name):
 def test_a_product_is_made_changed_and_run_for_an_order(page, tmp_path):
     floor = Floor(*planned(tmp_path, 3, products=TWO_STONES, settings={"slabs": ONE_FORMAT}))
     with floor.serving() as address:
-        page.goto(f"{address}/jobs")
+        page.goto(f"{address}jobs")
         page.get_by_label("New product like crema").tap()
         page.get_by_label("Name", exact=True).fill("gris")
         tap(page, "Save the product")
@@ -87,7 +87,7 @@ def test_a_reviewed_slab_is_moved_and_its_pallet_is_stocked_shipped_and_traced(p
         expect(page.locator("#toast")).to_contain_text("is number 4")
         page.get_by_role("link", name="Scrap or correct").tap()
         confirm(page, "Scrap")
-        expect(page.locator("h1")).to_have_text("Nothing is waiting for review")
+        expect(page.locator("h1").first).to_have_text("Nothing is waiting for review")
 
         go(page, "Line")
         state_is(page, "Stopped")
@@ -110,11 +110,11 @@ def test_a_reviewed_slab_is_moved_and_its_pallet_is_stocked_shipped_and_traced(p
         page.get_by_label("Delivery").fill("D&1")
         page.get_by_label(pallet, exact=True).check()
         confirm(page, "Ship, and show the packing list")
-        expect(page.locator("h1")).to_have_text("Packing list of D&1")
+        expect(page.locator("h1").first).to_have_text("Packing list of D&1")
         expect(page.locator(".document")).to_contain_text(MARKUP)
         page.get_by_role("link", name=pallet).tap()
         page.get_by_role("link", name="B7").tap()
-        expect(page.locator("h1")).to_have_text("Block B7")
+        expect(page.locator("h1").first).to_have_text("Block B7")
         expect(page.get_by_role("link", name="D&1")).to_have_count(2)
         go(page, "Report")
         page.get_by_label("Split").select_option("block")

@@ -52,7 +52,7 @@ def test_a_damaged_record_is_refused_untouched(shift, tmp_path, spoil, flaw):
 def test_a_record_is_new_until_somebody_has_said_that_the_bays_are_empty(tmp_path):
     def is_new(*entries):
         record = ProductionRecord(tmp_path, "{}")
-        _, past = record.begin_run(1.0, "")
+        _, past = record.begin_run(1.0)
         record.write(list(entries))
         record.close()
         return past.new

@@ -48,7 +48,8 @@ def stored(folder):
 
 def assert_whole(folder, before):
     for table, rows in stored(folder).items():
-        assert [row[: len(before[table][0])] for row in rows] == before[table] != []
+        pairs = zip(rows, before[table], strict=True)
+        assert [row[: len(old)] for row, old in pairs] == before[table]
     assert query(folder, "PRAGMA integrity_check") == [("ok",)]
 
 

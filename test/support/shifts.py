@@ -26,7 +26,7 @@ def played(line):
 
 def assert_sound(result):
     """Every slab is in one place, the right one, and the record says so too."""
-    assert result["problems"] == []
+    assert result["problems"] == [], result["problems"]
     assert result["complete"]
     assert result["misrouted"] == 0
     assert result["fed"] == result["placed"] + result["review"] + result["removed"]

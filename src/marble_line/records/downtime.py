@@ -75,11 +75,13 @@ def _changes(database: sqlite3.Connection, now: float) -> Iterator[_Change]:
             state, why = State[event["subject"]], event["detail"]
             if why != "shutdown":
                 yield _Change(event["stamp"], state, why.lower().replace("_", " ") or "unknown")
+        # The slabs that a crash left on the line are finished by the next run, and do not count.
+        restarted = runs[number]["started"] if number < len(runs) else float("inf")
         query = (
-            "SELECT finished FROM slabs WHERE id > ?1 AND id < ?1 || '.' AND finished "
+            "SELECT finished FROM slabs WHERE id > ?1 AND id < ?1 || '.' AND +finished < ?2 "
             "ORDER BY id DESC LIMIT 1"
         )
-        last = database.execute(query, (prefix,)).fetchone()
+        last = database.execute(query, (prefix, restarted)).fetchone()
         if last and last["finished"] > last_seen and not stepped:
             last_seen = last["finished"]
         if shut_down or why == "shutdown":

@@ -155,6 +155,17 @@ def test_a_new_product_never_runs_with_the_old_model_when_its_own_is_refused(tmp
     assert result["placed"] == 6
 
 
+def test_an_operators_model_lasts_until_the_settings_name_another(tmp_path):
+    ask = held_at_the_end(line := offline(tmp_path, 1))
+    conveyor = line.runners["conveyor"]
+    assert ask("use_model", "", "retrained").success
+    for configured, expected in [("", "retrained"), ("second", "second")]:
+        conveyor.settings = conveyor.settings.changed({"classifier": {"model": configured}})
+        restart(line)
+        line.step()
+        assert line.shift.line.model_path == expected
+
+
 def test_another_stones_model_does_not_inherit_the_order(tmp_path):
     ask = held_at_the_end(line := with_jobs(tmp_path, 1, (1, "crema", "A", "1")))
     assert ask("use_model", "", "grey.marble").success

@@ -236,6 +236,9 @@ def test_a_restarted_classifier_routes_nothing_before_it_has_the_chosen_model_ag
 
 def test_the_line_runs_on_while_a_model_loads_but_not_for_ever(running):
     assert take_over(running)("use_model", "", "a large one").success
+    stations = running.runners["conveyor"].station.stations
+    running.runners["classifier"].station.execute = lambda command, now: None
+    step_until(running, lambda: stations.is_pending(Task.LOAD_MODEL))
     running.runners["classifier"].step = lambda now, inbox: []
     world = running.shift.world
     began, settings = world.now, world.settings

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from marble_line.devices.protocols import DeviceError
-from marble_line.line.labels import label_for, slab_id_in
+from marble_line.line.labels import id_in, label_for
 from marble_line.line.messages import BeltState, Command, Task
 from marble_line.line.stations.labeler import Labeler
 
@@ -39,7 +39,7 @@ def test_the_barcode_holds_id_grade_date_and_time():
 def test_any_grade_gives_a_short_printable_barcode(grade):
     label = label_for("AB12CD-000007", grade, NOON)
     assert label.barcode.isascii() and label.barcode.isprintable() and len(label.barcode) <= 35
-    assert (slab_id_in(label.barcode), label.lines[0]) == ("AB12CD-000007", grade)
+    assert (id_in(label.barcode), label.lines[0]) == ("AB12CD-000007", grade)
 
 
 def test_a_repeated_command_prints_once_and_only_in_its_place():

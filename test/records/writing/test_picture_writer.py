@@ -7,7 +7,7 @@ from support.shifts import assert_sound, offline, played, query, step_until, tak
 
 from marble_line.line.controller.slab import Slab
 from marble_line.line.messages import Command, SlabImage, State, Task
-from marble_line.records import picture_writer
+from marble_line.records.writing import picture_writer
 from marble_line.records.writing.writer import ProductionRecord
 
 
@@ -52,6 +52,6 @@ def test_a_picture_that_was_saved_just_before_a_crash_is_found_again(tmp_path):
     image = SlabImage(1.0, "RUN-000001", 0.0, np.zeros((8, 8, 3), np.uint8))
     for entries in ([image, Slab(image.slab_id, 1.0, image_stamp=1.0)], []):
         with closing(ProductionRecord(tmp_path / "record", "{}")) as record:
-            record.begin_run(2.0, "")
+            record.begin_run(2.0)
             record.write(entries)
     assert query(tmp_path, "SELECT image FROM slabs") == [("images/RUN-000/RUN-000001.jpg",)]

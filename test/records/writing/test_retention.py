@@ -7,8 +7,9 @@ from support.records import RecordBuilder
 from support.shifts import offline, step_until
 
 from marble_line.common.images import decode_image, read_image
-from marble_line.records import pictures, retention, trace
+from marble_line.records import pictures, trace
 from marble_line.records.database import reading
+from marble_line.records.writing import retention
 from marble_line.records.writing.retention import DAY, Retention
 from marble_line.records.writing.writer import image_path
 from marble_line.sim.rendering.stone import synthetic_slab

@@ -34,28 +34,15 @@ def test_only_one_line_writes_a_record(tmp_path):
 
 def test_a_really_full_database_takes_all_or_nothing_and_recovers(tmp_path):
     record = ProductionRecord(tmp_path, "{}")
-    record.begin_run(1.0, "")
+    record.begin_run(1.0)
     record._database.execute("PRAGMA max_page_count = 1")
     entries = [Slab("A-000001", 1.0), Event(1.0, "note", detail="x" * 100_000)]
     with pytest.raises(RecordError, match="full"):
         record.write(entries)
-    assert not record.knows("A-000001")
+    assert not record.slab("A-000001")
     record._database.execute("PRAGMA max_page_count = 100000")
     record.write(entries)
-    assert record.knows("A-000001")
-
-
-def test_an_operators_model_lasts_until_the_settings_name_another(tmp_path):
-    def run(configured, *entries):
-        record = ProductionRecord(tmp_path, "{}")
-        _, past = record.begin_run(1.0, configured)
-        record.write(list(entries))
-        record.close()
-        return past.model
-
-    assert run("first", Event(1.0, "model", "retrained", "first")) == ""
-    assert run("first") == "retrained"
-    assert run("second") == ""
+    assert record.slab("A-000001")
 
 
 @pytest.mark.parametrize(

@@ -97,9 +97,10 @@ class JobControl:
         self.current, self._continues, self._chosen_by, self.first_slab = job, continues, None, ""
         self._journal.add(job)
 
-    def job_for(self, slab_id: str, position: float) -> Job:
-        """The job of a new slab, whose front was at the first photo-eye at this belt position."""
-        job = next((job for end, job in self._ended if position < end), self.current)
+    def job_for(self, slab_id: str, missed_at: float | None = None) -> Job:
+        """The job of a new slab. The first photo-eye may have missed it at a belt position."""
+        earlier = (job for end, job in self._ended if missed_at is not None and missed_at < end)
+        job = next(earlier, self.current)
         if job is self.current:
             self.first_slab = self.first_slab or slab_id
         return job

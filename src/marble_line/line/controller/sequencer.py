@@ -100,7 +100,7 @@ class SlabSequencer:
         self._allow_known_formats()
         for slab in self.tracked:
             if late and slab.origin >= late.origin and slab is not self.picking:
-                slab.job = self._jobs.job_for(slab.slab_id, float("inf"))
+                slab.job = self._jobs.job_for(slab.slab_id)
                 self._journal.add(slab)
                 if slab.grade:
                     slab.format = format_of(slab.grade.size, job.product)
@@ -173,11 +173,11 @@ class SlabSequencer:
 
     # The camera and the classifier
 
-    def _new_slab(self, position: float = float("inf"), review_reason: str = "") -> Slab:
+    def _new_slab(self, missed_at: float | None = None) -> Slab:
         slab_id = next(self._slab_ids)
-        slab = Slab(slab_id, self.clock.wall, self._jobs.job_for(slab_id, position))
-        if review_reason:
-            slab.route(Decision(REVIEW, review_reason))
+        slab = Slab(slab_id, self.clock.wall, self._jobs.job_for(slab_id, missed_at))
+        if missed_at is not None:
+            slab.route(Decision(REVIEW, "it was not seen at the first photo-eye"))
         self._journal.add(slab)
         return slab
 

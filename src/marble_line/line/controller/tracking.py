@@ -19,11 +19,11 @@ class TrackingLost(Exception):
 class Tracker:
     """Keeps the list of slabs on the belt, each with its place and length from the photo-eyes."""
 
-    def __init__(self, settings: LineSettings, new_slab: Callable[[float, str], Slab]) -> None:
+    def __init__(self, settings: LineSettings, new_slab: Callable[[float | None], Slab]) -> None:
         """`new_slab` registers a slab.
 
-        It is given the belt position at which the slab's front was at the first photo-eye, and the
-        reason for review, or "" if there is none.
+        For one that the first photo-eye missed, it is given the belt position at which the slab's
+        front would have been there.
         """
         self.slabs: list[Slab] = []  # the foremost first
         self._settings = settings
@@ -84,8 +84,7 @@ class Tracker:
         origin = edge.position - self._eyes[edge.eye]
         slab = self._expected(origin) if edge.eye else None
         if slab is None:
-            doubt = "it was not seen at the first photo-eye" if edge.eye else ""
-            slab = self._new_slab(origin + self._eyes[0], doubt)
+            slab = self._new_slab(origin + self._eyes[0] if edge.eye else None)
             self.slabs.append(slab)
         slab.origin = origin
         if edge.eye:
