@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from marble_line.line.messages import LineState, PalletState, SlabGrade
+from marble_line.line.messages import LineState, PalletState, SlabGrade, Status
 from marble_line.line.settings import REVIEW, Format
 from marble_line.records.database import reading
 from marble_line.sim.judging import pallets, record
@@ -75,7 +75,7 @@ class Referee:
         for position, slab in enumerate(stack, 1):
             rightful, uniform = correct_pallet(slab)
             if name == REVIEW:
-                self.counts["needless"] += rightful != REVIEW
+                self.counts["needless"] += rightful != REVIEW or _lacked_its_model(slab)
                 row = self._note(slab, "review", name, pallet_id, position)
             else:
                 uneven = bool(uniform and _shades_apart(slab, stack[0]) > uniform)
@@ -187,6 +187,12 @@ class Referee:
         for fault in filter(None, faults):
             if len(self.complaints) < MOST_COMPLAINTS:
                 self.complaints.append(f"{subject} {fault}".strip())
+
+
+def _lacked_its_model(slab: SimSlab) -> bool:
+    """Whether a slab of a job that the line was told of was taken for an unknown stone."""
+    told = slab.job.lot[0] != "default" and not slab.job.asked.forgotten
+    return told and slab.verdict is not None and slab.verdict.status == Status.UNKNOWN_STONE
 
 
 def _shades_apart(slab: SimSlab, first: SimSlab) -> float:
