@@ -34,8 +34,8 @@ def test_no_folders_import_each_other_however_indirectly():
 
 @pytest.mark.parametrize("path", sorted(SOURCE.glob("marble_line/line/controller/*.py")), ids=str)
 def test_no_part_of_the_controller_sets_the_fields_of_another(path):
-    """Slabs and pallets are records, which their owners fill in."""
-    owners = {"self", "slab", "pallet", "pending"}
+    """Slabs, pallets and jobs are records, which their owners fill in."""
+    owners = {"self", "slab", "pallet", "job", "pending"}
     foreign = [
         ast.unparse(node)
         for node in ast.walk(ast.parse(path.read_bytes()))

@@ -52,7 +52,8 @@ grades, confusion, copies_across_folds, predictions}`. \
 A prediction is `{file, truth, predicted, confidence}` |
 | `status` | The fields of [LineState](../msg/LineState.msg) |
 | Others | See [inspect](inspection.md#inspect-photos), [sim](simulation.md#the-referee), \
-[check](commissioning.md#check), [trace, match and report](records.md), [replay](bags.md#replay) |
+[check](commissioning.md#check), [trace, match and report](records.md), \
+[stock and ship](jobs.md#stock-and-shipping), [replay](bags.md#replay) |
 """
 
 

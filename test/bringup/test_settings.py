@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from marble_line.bringup.settings import SHIPPED, Settings
 from marble_line.common.errors import UsageError
-from marble_line.line.controller.layout import problems
+from marble_line.line.layout import problems
 
 
 def load(folder, text, encoding="utf-8"):
@@ -14,9 +14,14 @@ def load(folder, text, encoding="utf-8"):
 
 def test_the_shipped_file_is_the_defaults_and_can_work():
     shipped = Settings.load(SHIPPED)
-    assert {device.backend for _, device in shipped.devices} == {"sim"}
-    unnamed = {kind: {"backend": ""} for kind, _ in shipped.devices}
-    assert shipped.changed({"line": {"record": "production"}, "devices": unnamed}) == Settings()
+    assert {device.backend for _, device in shipped.devices} == {"sim", "none"}
+    unnamed = {kind: {"backend": ""} for kind, each in shipped.devices if each.backend == "sim"}
+    assert (
+        shipped.changed(
+            {"line": {"record": "production", "products": "products"}, "devices": unnamed}
+        )
+        == Settings()
+    )
     assert problems(shipped) == []
 
 

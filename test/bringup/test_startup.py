@@ -49,6 +49,6 @@ def test_a_run_with_a_simulated_device_gets_a_record_of_its_own(tmp_path, synthe
 @pytest.mark.parametrize("simulated", [False, True])
 def test_no_record_takes_both_kinds_of_run(tmp_path, simulated):
     with closing(ProductionRecord(tmp_path, "{}", simulated=simulated)) as record:
-        record.begin_run(0.0, "")
+        record.begin_run(0.0)
     with pytest.raises(UsageError, match="of a simulation" if simulated else "real production"):
         ProductionRecord(tmp_path, "{}", simulated=not simulated)

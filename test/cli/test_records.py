@@ -115,7 +115,7 @@ def test_a_real_tile_is_found_in_its_folder(real_data, tmp_path):
 
 
 def test_the_record_holds_signatures_of_one_version():
-    assert (FORMAT, similarity.VERSION) == (1, 1), "a new signature needs a new format of record"
+    assert (FORMAT, similarity.VERSION) == (2, 1), "a new signature needs a new format of record"
 
 
 def test_todays_report_is_printed_and_written(slabs, tmp_path):

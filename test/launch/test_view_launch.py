@@ -8,10 +8,8 @@ from support.launches import including, launch_pytest
 pytest.importorskip("rqt_gui", reason="the viewers come with a stock ROS 2 desktop install")
 pytestmark = pytest.mark.skipif("DISPLAY" not in os.environ, reason="the viewers need a screen")
 
-from support.graphs import Processes
+from support.graphs import STATIONS, Processes
 from support.shifts import planned
-
-from marble_line.bringup.assembly import STATIONS
 
 
 @launch_pytest.fixture

@@ -10,7 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from marble_line.bringup.assembly import stations_of
 from marble_line.bringup.graph import ros_is_installed
+from marble_line.bringup.settings import Settings
+
+#: Those of the shipped line.
+STATIONS = stations_of(Settings.load())
 
 needs_ros = pytest.mark.skipif(not ros_is_installed(), reason="ROS 2 is not installed")
 

@@ -105,6 +105,7 @@ class Mechanism:
                 hand.holding = slab
         elif not on and (slab := hand.holding):
             hand.holding, slab.lies = None, Box("a slab", x, y, slab.length, slab.width, z)
+            slab.put_at = slab.lies
             bays = [math.dist(bay, (x, y)) for bay in pallets.bays]
             stack = hand.stacks[1 + bays.index(min(bays))]
             layers = 1 + sum(math.dist(each.lies[1:3], (x, y)) < 0.05 for each in stack)

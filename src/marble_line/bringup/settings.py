@@ -11,7 +11,7 @@ from marble_line.common.errors import UsageError
 from marble_line.common.files import CONFIG, write_atomically
 from marble_line.common.schema import Schema, setting
 from marble_line.devices.settings import DeviceSettings
-from marble_line.line.controller import layout
+from marble_line.line import layout
 from marble_line.line.settings import LineSettings
 
 SHIPPED = CONFIG / "line.yaml"
@@ -78,11 +78,10 @@ class Settings(LineSettings):
         """
         settings = schema.load(cls, path)
         folder = Path.cwd() if path == SHIPPED else path.absolute().parent
-        paths = {
-            section: {key: str(folder / Path(value).expanduser())}
-            for section, key in _PATHS
-            if (value := getattr(getattr(settings, section), key))
-        }
+        paths: dict[str, dict[str, str]] = {}
+        for section, key in _PATHS:
+            if value := getattr(getattr(settings, section), key):
+                paths.setdefault(section, {})[key] = str(folder / Path(value).expanduser())
         return settings.changed(paths, path)
 
     def changed(self, changes: dict[str, Any], source: object = "") -> "Settings":

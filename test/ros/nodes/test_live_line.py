@@ -4,11 +4,10 @@ import sys
 from dataclasses import replace
 
 import pytest
-from support.graphs import Processes, needs_ros
+from support.graphs import STATIONS, Processes, needs_ros
 from support.shifts import planned, query
 from support.topics import inlet
 
-from marble_line.bringup.assembly import STATIONS
 from marble_line.bringup.settings import Settings
 from marble_line.bringup.startup import prepare_line
 from marble_line.common.errors import UsageError

@@ -7,11 +7,10 @@ from contextlib import suppress
 
 import httpx
 import pytest
-from support.graphs import Processes, needs_ros
+from support.graphs import STATIONS, Processes, needs_ros
 from support.shifts import assert_sound, planned, query
 from support.topics import inlet
 
-from marble_line.bringup.assembly import STATIONS
 from marble_line.bringup.graph import nodes_of
 from marble_line.line.controller.packml import PRODUCING
 from marble_line.line.messages import LineState, SlabGrade, SlabImage

@@ -7,11 +7,10 @@ from subprocess import TimeoutExpired
 
 import pytest
 from support.bag_files import counts_by_others, ids, picture, verdict, write_bag
-from support.graphs import Processes, needs_ros
+from support.graphs import STATIONS, Processes, needs_ros
 from support.shifts import assert_sound
 from support.topics import inlet, outlet
 
-from marble_line.bringup.assembly import STATIONS
 from marble_line.bringup.settings import Settings
 from marble_line.line.messages import LineState, SlabGrade, SlabImage, StationStatus
 from marble_line.sim.prepare import SimOptions, prepare

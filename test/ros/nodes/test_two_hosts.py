@@ -7,10 +7,8 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from support.graphs import Processes, needs_ros, wait_until
+from support.graphs import STATIONS, Processes, needs_ros, wait_until
 from support.shifts import assert_sound, planned, query
-
-from marble_line.bringup.assembly import STATIONS
 
 pytestmark = [
     needs_ros,

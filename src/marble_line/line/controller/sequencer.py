@@ -7,7 +7,6 @@ from functools import partial
 from marble_line.devices.protocols import Placement, Progress, Spot
 from marble_line.line.controller.changeover import JobControl
 from marble_line.line.controller.journal import Event, Journal, RestoredState
-from marble_line.line.controller.layout import CAMERA_WINDOW, LABEL_WINDOW
 from marble_line.line.controller.pallets import Pallet, PalletBays
 from marble_line.line.controller.product_check import ProductCheck
 from marble_line.line.controller.routing import format_of, route
@@ -16,6 +15,7 @@ from marble_line.line.controller.station_client import StationClient
 from marble_line.line.controller.tracking import Tracker, TrackingLost
 from marble_line.line.jobs import Job
 from marble_line.line.labels import id_in
+from marble_line.line.layout import CAMERA_WINDOW, LABEL_WINDOW
 from marble_line.line.messages import (
     BeltState,
     Command,

@@ -23,6 +23,7 @@ class Inspector:
     def __init__(self, world: World, line: Callable[[], LineState]) -> None:
         """`line` gives the line's latest report."""
         self._world, self._line = world, line
+        self._tried: set[str] = set()  # a pallet is put back once, or it might come and go for ever
 
     def waiting(self) -> list[tuple[SimSlab, list[SimSlab]]]:
         """Each slab on a review pallet, with its pile, from the bottom up."""
@@ -39,7 +40,7 @@ class Inspector:
         free = [bay for bay in bays if all(each.bay != bay for each in line.pallets)]
         for pallet_id, pallet in self._world.storage.pallets.items():
             ours = pallet.lot == (line.job.product, line.job.order, line.job.block)
-            if free and ours and pallet.name != REVIEW:
+            if free and ours and pallet.name != REVIEW and pallet_id not in self._tried:
                 return pallet_id, free[0]
         return None
 
@@ -48,9 +49,9 @@ class Inspector:
         yield None
         while found := self.to_put_back():
             pallet_id, bay = found
+            self._tried.add(pallet_id)
             reply = yield Request("pallet_put_back", pallet_id, str(bay), NAME)
             if not reply.success:
-                self._world.storage.pallets[pallet_id].lot = ("", "", "")  # so it stays there
                 return
             self._world.storage.put_back(pallet_id, bay)
             while all(each.pallet_id != pallet_id for each in self._line().pallets):
