@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.consoles import Floor, go, start, state_is, tablet, tap
+from support.consoles import Floor, assert_finishes_soundly, go, start, state_is, tablet, tap
 from support.graphs import needs_ros, wait_until
 from support.shifts import planned, query
 
@@ -20,13 +20,6 @@ expect = pytest.importorskip("playwright.sync_api").expect
 
 ONE_SIZE = {"slabs": {"formats": [{"length": 0.4, "width": 0.3}]}}
 MARKUP = "<img src=x onerror=boom()>"
-
-
-def assert_finishes_soundly(floor):
-    wait_until(lambda: floor.shift.complete)
-    floor.shift.close()
-    result = floor.shift.plan.result()
-    assert (result["problems"], result["misrouted"]) == ([], 0)
 
 
 def test_a_full_pallet_is_swapped_and_its_manifest_read(page, tmp_path):

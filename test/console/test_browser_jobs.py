@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support.consoles import Floor, go, start, state_is, tap
+from support.consoles import Floor, assert_finishes_soundly, go, start, state_is, tap
 from support.graphs import wait_until
 from support.shifts import ONE_FORMAT, TWO_STONES, planned, query
 
@@ -33,6 +33,7 @@ def test_a_product_is_made_changed_and_run_for_an_order(page, tmp_path):
         tap(page, "Save the product")
         expect(page.locator("#toast")).to_contain_text("layout.camera must be at least")
         page.get_by_label("Length", exact=True).nth(1).fill("60")
+        page.get_by_label("Thickness", exact=True).fill("30")
         tap(page, "Save the product")
         page.get_by_label("Change crema honed").tap()
         page.get_by_label("To pallet").first.fill("all")
@@ -56,9 +57,10 @@ def test_a_product_is_made_changed_and_run_for_an_order(page, tmp_path):
         )
         expect(page.locator(".progress")).to_contain_text("0 of 0.3 m²")
         start(page)
-        expect(page.locator(".progress")).to_contain_text("0.36 of 0.3 m² · met")
+        expect(page.locator(".progress")).to_contain_text("of 0.3 m² · met")
         expect(page.locator(".alarm.warning")).to_contain_text(f"order {MARKUP} is met")
-        expect(page.locator(".pallet")).to_contain_text("Bay 2 · all")
+        expect(page.locator(".pallet").first).to_contain_text("Bay 2 · all")
+        assert_finishes_soundly(floor)
 
 
 def test_a_reviewed_slab_is_moved_and_its_pallet_is_stocked_shipped_and_traced(page, tmp_path):
@@ -77,8 +79,8 @@ def test_a_reviewed_slab_is_moved_and_its_pallet_is_stocked_shipped_and_traced(p
         expect(page.locator(".advice")).to_contain_text(f"on {pallet} (bay 2) as number 3")
         tap(page, "It is moved")
         expect(page.locator("#toast")).to_contain_text("hold the line first")
-        tap(page, "Stop")
-        expect(page.locator("#state")).to_have_text("Stopped")
+        tap(page, "Hold the line")
+        expect(page.locator("#toast")).to_contain_text("the line is held")
         tap(page, "It is moved")
         expect(page.locator("#toast")).to_contain_text(f"is number 3 on {pallet}")
         tap(page, "extra")
@@ -90,7 +92,7 @@ def test_a_reviewed_slab_is_moved_and_its_pallet_is_stocked_shipped_and_traced(p
         expect(page.locator("h1").first).to_have_text("Nothing is waiting for review")
 
         go(page, "Line")
-        state_is(page, "Stopped")
+        state_is(page, "Held")
         expect(page.locator(".pallet").first).to_contain_text("0 of")
         page.get_by_role("button", name="Set aside").last.tap()
         tap(page, "Confirm")
@@ -120,4 +122,5 @@ def test_a_reviewed_slab_is_moved_and_its_pallet_is_stocked_shipped_and_traced(p
         page.get_by_label("Split").select_option("block")
         tap(page, "Show")
         expect(page.locator(".table").first).to_contain_text(re.compile(r"B7\s*5\s*0\.60\s*80%"))
+        assert_finishes_soundly(floor)
     assert query(tmp_path, "SELECT DISTINCT operator FROM moves") == [("Q",)]

@@ -47,6 +47,19 @@ def test_a_piece_on_the_floor_finds_its_slab(slabs, number, share):
     assert "same stone" in run("match", "piece.jpg").stdout
 
 
+def test_a_search_says_what_is_in_stock_and_can_keep_to_it(slabs, tmp_path):
+    with RecordBuilder(tmp_path / "production", now := time.time()) as builder:
+        builder.begin_job(now, "sold")
+        builder.ship(now, "D1")
+        kept = builder.stack(now, GRADES[0], signature=signature(FACES[0]), picture=FACES[0])
+        builder.begin_job(now, "next")
+    found = json.loads(run("match", piece(FACES[3]), "--json").stdout)
+    assert found[0]["id"] == slabs[3]
+    assert [row["id"] for row in found if row["in_stock"]] == [kept.slab_id]
+    found = json.loads(run("match", "piece.jpg", "--in-stock", "--json").stdout)
+    assert [row["id"] for row in found] == [kept.slab_id]
+
+
 def test_a_piece_of_another_slab_is_the_same_stone_as_none(slabs):
     found = json.loads(run("match", piece(synthetic_slab("low", (300, 450), 99)), "--json").stdout)
     assert len(found) == len(slabs)

@@ -6,6 +6,7 @@ import threading
 from contextlib import closing, contextmanager
 
 import pytest
+from support.graphs import wait_until
 
 from marble_line.console.server import Server
 from marble_line.line.messages import BeltState, LineState, ModelFile, Reply, State
@@ -140,3 +141,10 @@ def start(page):
     tap(page, "Reset")
     state_is(page, "Idle")
     tap(page, "Start")
+
+
+def assert_finishes_soundly(floor):
+    wait_until(lambda: floor.shift.complete)
+    floor.shift.close()
+    result = floor.shift.plan.result()
+    assert (result["problems"], result["misrouted"]) == ([], 0)

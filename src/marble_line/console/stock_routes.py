@@ -8,9 +8,10 @@ from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel
 
 from marble_line.common.errors import MarbleLineError
-from marble_line.console.context import Context
+from marble_line.console.context import ConsoleContext, Context
 from marble_line.console.line_routes import Text, message_or_raise
 from marble_line.console.record_routes import download
+from marble_line.line.controller.packml import STANDING
 from marble_line.line.labels import id_in
 from marble_line.line.messages import Request
 from marble_line.records import stock, trace
@@ -23,14 +24,19 @@ _PALLETS_LISTED = 200
 _LISTED = 12
 
 
-class ShipRequest(BaseModel):
+class Signature(BaseModel):
+    """Who asks."""
+
+    who: Text = ""
+
+
+class ShipRequest(Signature):
     """A delivery with the pallets that were ticked, and those whose labels were scanned."""
 
     delivery: Text = ""
     customer: Text = ""
     pallet: list[Text] = []
     scanned: str = ""
-    who: Text = ""
 
 
 @router.get("/move")
@@ -42,7 +48,25 @@ def move_page(context: Context, slab: str = "") -> HTMLResponse:
         jobs = stock.latest_jobs(database, _LISTED)
     advice = shown and context.line.operate(Request("where", shown["id"]))
     formats = [size.name for size in job.product.slabs.formats] if job else []
-    return context.page("move", slab=shown, advice=advice, formats=formats, jobs=jobs)
+    running = not _stands_still(context)
+    return context.page(
+        "move", slab=shown, advice=advice, formats=formats, jobs=jobs, running=running
+    )
+
+
+@router.post("/move/hold")
+def hold(context: Context, signature: Signature) -> str:
+    """Hold the line and wait until it stands, as its last slab may change where this one goes."""
+    message_or_raise(context.line.operate(Request("hold", who=signature.who or "console")))
+    deadline = time.monotonic() + context.settings.pallets.timeout
+    while not _stands_still(context) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return "the line is held" if _stands_still(context) else "the line has not come to rest yet"
+
+
+def _stands_still(context: ConsoleContext) -> bool:
+    line = context.line.state()
+    return line is not None and line.state in STANDING
 
 
 @router.get("/label")

@@ -10,12 +10,16 @@ from marble_line.line.settings import REVIEW
 from marble_line.sim.judging.referee import PLACES, Referee
 from marble_line.sim.planning.plan import Plan
 from marble_line.sim.world.devices import devices_in
+from marble_line.sim.world.helper import Helper
 from marble_line.sim.world.operator import Operator
 from marble_line.sim.world.storage import StoredPallet
 from marble_line.sim.world.world import World
 
 #: A shift fails when no slab has moved on for this long on the world's clock.
 STALLED = 600.0
+
+#: Pallets that are kept at hand for a person to move slabs from. Older ones are taken away.
+MOST_STORED = 100
 
 
 class Shift:
@@ -27,6 +31,7 @@ class Shift:
         self.devices = devices_in(self.world)
         self.referee = Referee(self.world, plan)
         self.operator = Operator(self.world, plan.scenario.operator, plan.attended)
+        self._helper = None if plan.attended else Helper(self.world, not plan.scenario.jobs)
         self.line: LineState | None = None
         self.result: dict[str, Any] = {}
         self._progress = (0, plan.start)
@@ -36,6 +41,9 @@ class Shift:
         if isinstance(message, LineState):
             self._haul_swapped_pallets(message)
             self.line = message
+            if self._helper:
+                self._helper.follow(message)
+                self.referee.judge_stored(keep=MOST_STORED)
         self.referee.receive(message)
 
     def step(self, seconds: float) -> Request | None:
@@ -93,6 +101,8 @@ class Shift:
         """Count up, check the record against the count, and write the result."""
         referee, world = self.referee, self.world
         complete = self.complete
+        if self._helper and self.line:
+            self._helper.catch_up(self.line)
         referee.close()
         if complete:
             referee.audit()

@@ -113,8 +113,22 @@ def test_run_waits_for_an_operator_and_refuses_a_bad_model(
         assert "reset it next" in marble_line("operate", "start").stderr
         assert call(observer, Trigger, "line/reset").success
         observer.until(lambda: states[-1].state == states[-1].IDLE)
+        job = ("operate", "job", "--order", "-4711 é", "--quantity", "extra=2m2", "--product")
+        assert "did you mean 'default'" in marble_line(*job, "defualt").stderr
+        assert marble_line(*job, "default").returncode == 0
         assert marble_line("operate", "start").returncode == 0
-        observer.until(lambda: any(slab.destination for slab in states[-1].slabs))
+        observer.until(lambda: any(each.count and each.bay > 1 for each in states[-1].pallets))
+        assert "order -4711 é" in marble_line("status").stdout
+        assert call(observer, Trigger, "line/hold").success
+        observer.until(lambda: states[-1].state == states[-1].HELD)
+        pallet = states[-1].pallets[-1].pallet_id
+        ship = ("ship", "D1", pallet, "--record", tmp_path / "record-simulated")
+        assert "still open" in marble_line(*ship).stderr
+        assert call(
+            observer, Operate, "line/operate", action="pallet_swapped", subject=pallet
+        ).success
+        assert pallet in marble_line(*ship).stdout
+        assert call(observer, Trigger, "line/start").success
 
         call(observer, Operate, "line/operate", action="use_model", value=str(config))
         observer.until(lambda: "MODEL_REFUSED" in [alarm.name for alarm in states[-1].alarms])

@@ -63,6 +63,8 @@ def _advice(line: ConveyorController, slab: Slab) -> Reply:
     spot = place_on_pallet(slab.format, number, slab.thickness, line.settings.pallets)
     text = f"put {slab.slab_id} on {named} as number {number}, {_in_words(spot, slab)}"
     text += "".join(f"; {each}" for each in _restacking(source, slab))
+    if not line.at_rest and "open" in (source.state, target and target.state):
+        text = f"hold the line first, and ask again; as things stand, {text}"
     return Reply(True, text, target.pallet_id if target else NEW_PALLET, spot)
 
 

@@ -57,6 +57,15 @@ class Referee:
         name, pallet_id = (pallet.destination, pallet.pallet_id) if pallet else ("unnamed", "")
         self._judge_stack(stack, name, pallet_id, bay, swapped)
 
+    def judge_stored(self, keep: int = 0) -> None:
+        """Check the pallets in the storage area and take them away, all but the newest `keep`."""
+        stored = self._world.storage.pallets
+        while len(stored) > keep:
+            pallet = stored.pop(pallet_id := next(iter(stored)))
+            if pallet.slabs:
+                name = pallet.name or correct_pallet(pallet.slabs[0])[0]
+                self._judge_stack(pallet.slabs, name, pallet_id, None, swapped=True)
+
     def _judge_stack(
         self, stack: list[SimSlab], name: str, pallet_id: str, bay: int | None, swapped: bool
     ) -> None:
@@ -100,10 +109,7 @@ class Referee:
         self.count_taken()
         for bay in sorted(world.gantry.stacks):
             self.judge(bay, swapped=False)
-        for pallet_id, stored in world.storage.pallets.items():
-            name = stored.name or correct_pallet(stored.slabs[0])[0]
-            self._judge_stack(stored.slabs, name, pallet_id, None, swapped=True)
-        world.storage.pallets.clear()
+        self.judge_stored()
         for slab in [*world.slabs, *world.floor, world.gantry.holding]:
             if slab and slab.entered:
                 self._note(slab, "on_line")

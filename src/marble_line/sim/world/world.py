@@ -75,6 +75,12 @@ class World:
         behind = self.slabs and self.slabs[-1].back < self._eye_places[0] + CHANGEOVER_GAP
         return None if job is self.job or self._made == self._to_make or behind else job
 
+    def change_over(self, job: TrueJob) -> None:
+        """Feed another job from now on, beginning with any slab that is yet to reach the eye."""
+        self.jobs[:], self.job = [job], job
+        for slab in self.slabs:
+            slab.job = slab.job if slab.entered else job
+
     def drive(self, speed: float) -> None:
         """Command the belt's speed, in m/s."""
         self._command = (speed, self.now)
