@@ -132,7 +132,9 @@ class ConveyorNode(StationNode):
 
     def _trigger(self, command: str) -> Any:
         async def trigger(_: Any, response: Any) -> Any:
-            return convert.to_ros(await self._ask(Request(command)), response)
+            reply = await self._ask(Request(command))
+            response.success, response.message = reply.success, reply.message
+            return response
 
         return trigger
 
