@@ -11,7 +11,7 @@ classifier:
 
 belt:
   length: 2.2
-  speed: 0.25
+  speed: 0.3
 
 layout:                  # from the start of the belt
   first_eye: 0.05
@@ -53,4 +53,6 @@ devices:
   camera: {backend: sim}
   printer: {backend: sim}
   scanner: {backend: sim}
-  robot: {backend: sim}
+  robot:
+    backend: sim
+    lift: least          # only over the belt and the stacks; list all else under `obstacles`

@@ -16,11 +16,10 @@ def test_the_shipped_file_is_the_defaults_and_can_work():
     shipped = Settings.load(SHIPPED)
     assert {device.backend for _, device in shipped.devices} == {"sim", "none"}
     unnamed = {kind: {"backend": ""} for kind, each in shipped.devices if each.backend == "sim"}
+    unnamed["robot"]["lift"] = "full"  # a rig that is not known is not skimmed over
+    paths = {"record": "production", "products": "products"}
     assert (
-        shipped.changed(
-            {"line": {"record": "production", "products": "products"}, "devices": unnamed}
-        )
-        == Settings()
+        shipped.changed({"line": paths, "belt": {"speed": 0.25}, "devices": unnamed}) == Settings()
     )
     assert problems(shipped) == []
 

@@ -97,9 +97,11 @@ def test_trajectories_keep_within_the_limits(build):
     rig = build("trajectory", speed=2, acceleration=20)
     carrying(rig)
     assert follow(rig.device).progress == Progress.PLACED
-    for distance, seconds in rig.emulator.trajectories:
-        assert 1.5 * distance / seconds <= 2 * 1.02
-        assert 6 * distance / seconds**2 <= 20 * 1.02
+    for spline in rig.emulator.splines:
+        times = np.linspace(spline.x[0], spline.x[-1], 500)
+        assert np.linalg.norm(spline(times, 1), axis=1).max() <= 2 * 1.02
+        assert np.linalg.norm(spline(times, 2), axis=1).max() <= 20 * 1.02
+    assert len(rig.emulator.splines) == 3  # to the slab, to its pallet, and back
 
 
 @pytest.mark.parametrize("silent", [False, True], ids=["cancelled", "joint states lost"])
@@ -114,7 +116,7 @@ def test_a_trajectory_is_stopped_from_its_present_motion_within_the_limit(build,
         rig.device.cancel()
     until(lambda: len(rig.emulator.splines) == 2)
     stop = rig.emulator.splines[-1]
-    times = np.linspace(*stop.x)
+    times = np.linspace(stop.x[0], stop.x[-1])
     assert stop(0, 1)[0] > 0.5
     assert np.abs(stop(times, 2)).max() <= 1.5
     assert stop(times, 1)[:, 0].min() > -0.01  # it never goes back
@@ -125,7 +127,8 @@ def test_stopping_a_gantry_at_rest_sends_nothing(build):
     rig = build("trajectory")
     rig.device.cancel()
     carrying(rig)
-    assert rig.emulator.trajectories[0][0] == pytest.approx(0.35)
+    first = rig.emulator.splines[0]
+    assert first(first.x[-1]) == pytest.approx([PICK, 0, 0.82])
 
 
 @pytest.mark.parametrize(

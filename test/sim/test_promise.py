@@ -132,3 +132,8 @@ def test_like_slabs_swapped_by_hand_before_the_labeler_are_beyond_the_promise(tm
     first.front, second.front = second.front, first.front
     belt.sort(key=lambda slab: -slab.front)
     assert played(line)["misrouted"] == 2
+
+
+def test_the_shipped_line_stacks_thirteen_slabs_a_minute_of_line_time(tmp_path):
+    assert_sound(result := played(offline(tmp_path, 150)))
+    assert result["slabs_per_minute"] >= 13

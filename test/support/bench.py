@@ -20,6 +20,7 @@ from marble_line.sim.world.slab import ActiveFault, SimSlab
 from marble_line.sim.world.supply import plain
 
 TICK = 0.01
+SLOW_BELT = {"speed": 0.25}  # which leaves a busy computer time to keep up with the wall clock
 QUICK_GANTRY = {"speed": 5, "acceleration": 30}
 
 
@@ -51,6 +52,7 @@ class Bench:
 
     def __init__(self, folder, slabs=0, **changes):
         base = {"line": {"record": str(folder / "record")}, "devices": {"robot": QUICK_GANTRY}}
+        base["belt"] = SLOW_BELT
         self.settings = Settings.load().changed(base).changed(changes)
         scenario = Scenario(stone="plain", operator={"reaction": 0.2})
         self.plan = Plan(out=folder, start=time.time(), slabs=slabs, scenario=scenario)

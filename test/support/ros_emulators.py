@@ -1,6 +1,5 @@
 """Devices of the simulated world, as the nodes of other people's drivers would show them."""
 
-import math
 import time
 
 import numpy as np
@@ -73,14 +72,13 @@ class CameraNode(Publisher):
 
 
 class TrajectoryController(Publisher):
-    """As ros2_control's source has it: a cubic from the present position and speed to the point."""
+    """As ros2_control's source has it: cubics from the present state through each point."""
 
     state = "active"
 
     def __init__(self, bench, node):
         super().__init__(bench, node)
         self.arm = Mechanism(bench)
-        self.trajectories = []  # the distance and the seconds of each
         self.splines = []
         self._began = 0.0
         bench.machines.append(self)
@@ -121,16 +119,13 @@ class TrajectoryController(Publisher):
         return response
 
     def _follow(self, trajectory):
-        (point,) = trajectory.points
-        goal = dict(zip(trajectory.joint_names, point.positions, strict=True))
-        target = [goal[f"axis_{axis}"] for axis in "xyz"]
-        seconds = point.time_from_start.sec + point.time_from_start.nanosec / 1e9
+        order = [trajectory.joint_names.index(f"axis_{axis}") for axis in "xyz"]
+        points = trajectory.points
+        times = [each.time_from_start.sec + each.time_from_start.nanosec / 1e9 for each in points]
         with self.bench.lock:
-            at, speed = self._motion(0), self._motion(1)
-            self.trajectories.append((math.dist(at, target), seconds))
-            self.splines.append(
-                CubicHermiteSpline([0, seconds], [at, target], [speed, np.zeros(3)])
-            )
+            positions = [self._motion(0), *(np.take(each.positions, order) for each in points)]
+            speeds = [self._motion(1), *(np.take(each.velocities, order) for each in points)]
+            self.splines.append(CubicHermiteSpline([0, *times], positions, speeds))
             self._began = time.monotonic()
 
     def _switch(self, on):

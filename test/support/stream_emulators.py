@@ -79,22 +79,29 @@ class Mechanism:
         self.speed = 1.0
         self.vacuum = False
         self.path = []
+        self._queue = []
 
     @property
     def holding(self):
         return self.world.gantry.holding is not None
 
     def go(self, target, speed):
+        """It goes there after any earlier targets. Setting `target` to `at` stops it."""
+        earlier = self._queue if self.at != self.target else []
         self.target, self.speed = tuple(target), speed
+        self._queue = [*earlier, self.target]
         self.path.append(self.target)
 
     def tick(self, seconds):
-        distance = math.dist(self.at, self.target)
-        if distance <= self.speed * seconds:
-            self.at = self.target
-        else:
-            share = self.speed * seconds / distance
-            self.at = tuple(a + (b - a) * share for a, b in zip(self.at, self.target, strict=True))
+        way = self.speed * seconds if self.at != self.target else 0.0
+        while way and self._queue:
+            goal, distance = self._queue[0], math.dist(self.at, self._queue[0])
+            if distance > way:
+                self.at = tuple(
+                    a + (b - a) * way / distance for a, b in zip(self.at, goal, strict=True)
+                )
+                return
+            self.at, way = self._queue.pop(0), way - distance
 
     def switch(self, on):
         self.vacuum, (x, y, z), hand = on, self.at, self.world.gantry

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from marble_line.devices.gantry import CLEARANCE
+from marble_line.devices.gantry_path import CLEARANCE
 from marble_line.devices.settings import DeviceSettings
 from marble_line.line.layout import CAMERA_WINDOW
 from marble_line.line.patterns import layer

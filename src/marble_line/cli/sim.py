@@ -184,7 +184,8 @@ def _print_pallets(rows: Iterable[dict[str, Any]], result: dict[str, Any]) -> No
     print_table(Table("", ["Pallet", "Slabs", "By size (cm)", "Pallets"], lines))
     summary = (
         "{fed} slabs fed in {seconds:.0f} s of line time: {placed} on a grade's pallet, "
-        "{review} to review, {removed} removed, {on_line} still on the line, {misrouted} misrouted."
+        "{review} to review, {removed} removed, {on_line} still on the line, "
+        "{misrouted} misrouted. That is {slabs_per_minute:.1f} slabs a minute."
     )
     out.print(summary.format(**result))
 

@@ -7,13 +7,26 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from marble_line.devices.protocols import DeviceError, Placement, Progress, RobotStatus, Spot
+from marble_line.devices.gantry_path import CLEARANCE, Corner, path_at_height, path_over
+from marble_line.devices.motion import Motion
+from marble_line.devices.protocols import (
+    DeviceError,
+    Obstacle,
+    Placement,
+    Progress,
+    RobotStatus,
+    Spot,
+)
 from marble_line.devices.settings import RobotSettings
 
 #: How near counts as there, in metres and radians.
 NEAR = 0.002
-#: Room under a travelling slab.
-CLEARANCE = 0.03
+#: An empty gripper that is this near to being over its goal goes straight to it, in metres.
+ALREADY_ABOVE = 0.05
+#: The side of the square that the empty gripper is taken to fill, in metres.
+GRIPPER = 0.3
+#: The room between the waiting gripper and the slabs that pass under it, in metres.
+WAITING_GAP = 0.02
 #: A gantry that cannot turn a slab still places one that lies this far askew, in radians.
 SKEW = 0.1
 
@@ -31,9 +44,9 @@ class GantryState:
 
 
 class Gantry(ABC):
-    """Places a slab by going up, across and down, and checks position and vacuum at every step.
+    """Picks a slab, places it, and returns to wait above the pick point.
 
-    A driver supplies the four abstract methods.
+    It checks its position and its vacuum at every step. A driver supplies the abstract methods.
     """
 
     def __init__(self, settings: RobotSettings) -> None:
@@ -48,8 +61,8 @@ class Gantry(ABC):
         """Where the gantry is; raises `DeviceError` if it cannot move."""
 
     @abstractmethod
-    def move(self, axes: tuple[float, ...]) -> None:
-        """Set off in a straight line, and return at once."""
+    def move(self, motion: Motion) -> None:
+        """Begin a motion that starts where the gantry is, and return at once."""
 
     @abstractmethod
     def halt(self) -> None:
@@ -122,7 +135,10 @@ class Gantry(ABC):
 
     def _require_possible(self, job: Placement) -> None:
         lowest = max(job.pick.z, job.place.z) + job.thickness + CLEARANCE
-        if self.settings.travel_height < lowest:
+        lowest = max(
+            lowest, *(each.spot.z for each in self._path(job.pick, job.place, job, loaded=True))
+        )
+        if self.settings.travel_height < lowest - 1e-9:
             raise DeviceError(f"robot.travel_height must be at least {lowest:.2f} m")
         turn = math.remainder(job.place.yaw - job.pick.yaw, math.pi)
         if abs(turn) > SKEW and not self.settings.turns:
@@ -130,34 +146,52 @@ class Gantry(ABC):
 
     def _place(self, job: Placement) -> Steps:
         yield
-        for spot in (self._above(self._tool), self._above(job.pick), job.pick):
-            yield from self._go(spot)
+        yield from self._go(self._path(self._tool, job.pick, job))
         if not (yield from self._switch_vacuum(True)):
             yield from self._switch_vacuum(False)
-            yield from self._go(self._above(job.pick))
+            yield from self._go(self._path(job.pick, self._waiting_place(job), job))
             self._status = RobotStatus(Progress.NO_GRIP, "no vacuum on the slab")
             return
-        yield from self._go(self._above(job.pick), holding=True)
-        self._status = RobotStatus(Progress.CARRYING)
-        for spot in (self._above(job.place), job.place):
-            yield from self._go(spot, holding=True)
+        yield from self._go(self._path(job.pick, job.place, job, loaded=True), holding=True)
         if not (yield from self._switch_vacuum(False)):
             raise DeviceError("the gripper does not let go of the slab")
-        yield from self._go(self._above(job.place))
+        yield from self._go(self._path(job.place, self._waiting_place(job), job))
         self._status = RobotStatus(Progress.PLACED)
 
-    def _go(self, spot: Spot, holding: bool = False) -> Steps:
-        target = self._axes(spot)
-        if math.dist(target, self._axes(self._tool)) <= NEAR:
+    def _path(self, start: Spot, end: Spot, job: Placement, loaded: bool = False) -> list[Corner]:
+        is_above = math.dist((start.x, start.y), (end.x, end.y)) < ALREADY_ABOVE
+        if is_above and not loaded:
+            return [Corner(start), Corner(end)]
+        if is_above or self.settings.lift == "full" or not job.obstacles:
+            return path_at_height(start, end, self.settings.travel_height)
+        load = (job.length, job.width, job.thickness) if loaded else (GRIPPER, GRIPPER, 0.0)
+        obstacles = [*job.obstacles, *(Obstacle(*each) for each in self.settings.obstacles)]
+        return path_over(start, end, load, obstacles, self.settings.travel_height)
+
+    def _waiting_place(self, job: Placement) -> Spot:
+        """Above the pick point, where the next slab passes under the gripper."""
+        if self.settings.lift == "full" or not job.obstacles:
+            return replace(job.pick, z=self.settings.travel_height)
+        return replace(job.pick, z=job.obstacles[0].top + WAITING_GAP)
+
+    def _go(self, path: list[Corner], holding: bool = False) -> Steps:
+        """With a slab, the belt is free once the gantry is past the end of its first lift."""
+        corners = [self._axes(corner.spot) for corner in path]
+        if all(math.dist(corner, corners[0]) <= NEAR for corner in corners):
             return
-        self.move(target)
+        spares = [corner.spare for corner in path]
+        limits = self.settings.speed, self.settings.acceleration
+        self.move(Motion.through(list(zip(corners, spares, strict=True)), *limits))
+        lift = next(filter(None, (math.dist(corner[:3], corners[0][:3]) for corner in corners)), 0)
         while True:
             state = yield
             if state.holding != holding:
                 raise DeviceError(
                     "the slab was dropped" if holding else "something is stuck to the gripper"
                 )
-            if not state.moving and math.dist(state.axes, target) <= NEAR:
+            if holding and math.dist(state.axes[:3], corners[0][:3]) >= lift:
+                self._status = RobotStatus(Progress.CARRYING)
+            if not state.moving and math.dist(state.axes, corners[-1]) <= NEAR:
                 return
 
     def _switch_vacuum(self, on: bool) -> Generator[None, GantryState, bool]:
@@ -168,9 +202,6 @@ class Gantry(ABC):
             if self.now() > deadline:
                 return False
         return True
-
-    def _above(self, spot: Spot) -> Spot:
-        return replace(spot, z=self.settings.travel_height)
 
     def _axes(self, spot: Spot) -> tuple[float, ...]:
         x, y, z = self.settings.origin

@@ -124,6 +124,17 @@ class Spot:
 
 
 @dataclass(frozen=True)
+class Obstacle:
+    """Something that stands on the floor, square to the line: its centre, its size and its top."""
+
+    x: float
+    y: float
+    length: float  # along x
+    width: float
+    top: float
+
+
+@dataclass(frozen=True)
 class Placement:
     """One job for a robot: the slab's size in metres and mass in kilograms, and its two poses."""
 
@@ -134,6 +145,9 @@ class Placement:
     mass: float = 0.0
     pick: Spot = Spot()
     place: Spot = Spot()
+    obstacles: tuple[
+        Obstacle, ...
+    ] = ()  # first the belt with its slabs, then the stack in each bay
 
 
 class Progress(IntEnum):

@@ -255,7 +255,16 @@ class RobotSettings(LinkSettings):
         (0.0, 0.0, 0.0), "x, y and z of a gantry's suction face when its axes read zero", "m"
     )
     travel_height: float = setting(
-        1.0, "Height above the floor at which a gantry's suction face travels", "m", gt=0, le=5
+        1.0, "Height above the floor up to which a gantry's suction face travels", "m", gt=0, le=5
+    )
+    lift: Literal["full", "least"] = setting(
+        "full",
+        "Whether a gantry always rises to `travel_height`, or only clears what is in its way",
+    )
+    obstacles: tuple[tuple[float, float, float, float, float], ...] = setting(
+        (),
+        "With `least`: x, y, length, width and top of all that it must clear but belt and stacks",
+        "m",
     )
     turns: bool = setting(False, "Whether a gantry has a fourth axis, which turns the slab")
     grip_time: float = setting(1.0, "Longest wait for the vacuum to rise or fall", "s", gt=0, le=10)

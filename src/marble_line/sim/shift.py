@@ -113,6 +113,7 @@ class Shift:
             **{name: referee.counts[name] for name in (*PLACES, "misrouted")},
             "complete": complete,
             "seconds": round(world.now - self.plan.start, 1),
+            "slabs_per_minute": referee.slabs_per_minute,
             "faults": world.faults.struck,
             "alarms": sorted(self.operator.alarms),
             "problems": problems,

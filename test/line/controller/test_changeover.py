@@ -44,9 +44,9 @@ def test_slabs_on_the_belt_finish_under_the_old_job_and_the_line_never_holds(tmp
 
 def test_a_slab_waits_before_the_camera_for_a_model_that_is_slow_to_load(tmp_path):
     line = with_jobs(tmp_path, 6, (1, "crema"), (4, "gris"))
-    step_until(line, lambda: line.shift.line.job.product == "gris")
+    step_until(line, lambda: line.shift.world.fed == 2)
     station, world = line.runners["classifier"].station, line.shift.world
-    execute, ready = station.execute, world.now + 25
+    execute, ready = station.execute, world.now + 35
     station.execute = lambda command, now: execute(command, now) if now > ready else None
     step_until(line, lambda: world.now > ready - 1)
     assert (world.speed, line.shift.line.finished < 4) == (0, True)

@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from support.bench import SLOW_BELT
 from support.graphs import STATIONS, Processes, needs_ros
 from support.shifts import planned, query
 from support.topics import inlet
@@ -33,7 +34,9 @@ def test_neither_a_clock_step_nor_an_old_message_disturbs_it(observer, tmp_path)
     from marble_line.ros.topics import OPERATE, TOPICS
 
     settings, plan = planned(
-        tmp_path, slabs=4, settings={"slabs": {"formats": [{"length": 0.3, "width": 0.3}]}}
+        tmp_path,
+        slabs=4,
+        settings={"slabs": {"formats": [{"length": 0.3, "width": 0.3}]}, "belt": SLOW_BELT},
     )
     plan = plan.model_copy(update={"lockstep": False, "attended": False})
     plan.save(settings)

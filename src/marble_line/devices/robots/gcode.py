@@ -16,12 +16,14 @@ from dataclasses import dataclass, replace
 
 from marble_line.devices.gantry import NEAR, Gantry, GantryState
 from marble_line.devices.grbl_settings import unsafe_settings
+from marble_line.devices.motion import Motion
 from marble_line.devices.protocols import DeviceError
 from marble_line.devices.settings import RobotSettings
 from marble_line.devices.text_link import TextLink
 
 REPORT_EVERY = 0.2  # GRBL asks for no more than five a second
 HOMING_TIME = 120.0
+QUEUED_JOGS = 14  # GRBL's planner holds 15, and withholds its `ok` when it is full
 #: Commands that act at once. Only grblHAL has the full report, which says whether it is homed.
 CANCEL_JOG, SOFT_RESET, FULL_REPORT = b"\x85", b"\x18", b"\x87"
 LONGEST_ANSWER = 2.0  # s for an answer of many lines, such as all of the settings
@@ -81,14 +83,16 @@ class GcodeGantry(Gantry):
             self._latest = self._ready(self._report())
         return self._latest
 
-    def move(self, axes: tuple[float, ...]) -> None:
-        words = [
-            f"{name}{axis * scale:.3f}"
-            for name, axis, scale in zip("XYZA", axes, _SCALES, strict=False)
-        ]
+    def move(self, motion: Motion) -> None:
+        """Queue a jog for each straight piece. The firmware's planner joins them and times them."""
         before = self.state()
-        self._command(f"$J=G21 G90 G53 {' '.join(words)} F{self.settings.speed * 60_000:.0f}")
-        self._target, self._latest = axes, replace(before, moving=True)
+        for corner in motion.outline(QUEUED_JOGS):
+            words = [
+                f"{name}{axis * scale:.3f}"
+                for name, axis, scale in zip("XYZA", corner, _SCALES, strict=False)
+            ]
+            self._command(f"$J=G21 G90 G53 {' '.join(words)} F{self.settings.speed * 60_000:.0f}")
+        self._target, self._latest = motion.end, replace(before, moving=True)
 
     def halt(self) -> None:
         self._target = self._latest = None

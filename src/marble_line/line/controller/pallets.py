@@ -1,10 +1,13 @@
 """The pallets in their bays: what each may hold, and where the next slab goes."""
 
 import json
+import math
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
+from marble_line.devices.protocols import Obstacle
 from marble_line.line.controller.slab import Slab, Slot
 from marble_line.line.jobs import Job
 from marble_line.line.patterns import capacity, spot_in_bay
@@ -13,6 +16,10 @@ from marble_line.vision.inspection.shade import delta_e
 
 REVIEW_BAY = 1
 NO_BAY = 0  # of a pallet that was begun by hand
+RECENT_SLABS = 300  # by which the line judges how busy a destination is
+
+#: A product's name, a destination and a format.
+Kind = tuple[str, str, Format | None]
 
 
 @dataclass(eq=False)
@@ -88,8 +95,18 @@ class PalletBays:
     """
 
     def __init__(
-        self, settings: PalletSettings, pallets: Iterable[Pallet], new_id: Callable[[], str]
+        self,
+        settings: PalletSettings,
+        pallets: Iterable[Pallet],
+        new_id: Callable[[], str],
+        pick_at: float,
     ) -> None:
+        """`pick_at` is the place along the belt from which the robot takes each slab."""
+        numbers = range(REVIEW_BAY + 1, len(settings.bays) + 1)
+        self._nearest_first = sorted(
+            numbers, key=lambda bay: round(math.dist(settings.bays[bay - 1], (pick_at, 0)), 3)
+        )
+        self._recent: deque[Kind] = deque(maxlen=RECENT_SLABS)
         self.bays = {pallet.bay: pallet for pallet in pallets}
         self._settings = settings
         self._new_id = new_id
@@ -133,17 +150,31 @@ class PalletBays:
     def open_pallet(self, slab: Slab, now: float) -> Pallet | None:
         """Give an empty pallet to slabs like this one, if any bay has one.
 
+        It is the nearest, except that one is kept for each busier kind of slab that lacks a pallet.
         A review pallet takes another bay than its own only while that holds another job's.
         """
-        allowed = list(range(REVIEW_BAY + 1, len(self._settings.bays) + 1))
+        allowed = self._nearest_first
         if slab.destination == REVIEW:
             pile = self.bays.get(REVIEW_BAY)
             allowed = allowed if pile and job_mismatch(pile, slab) else [REVIEW_BAY]
-        bay = next((bay for bay in allowed if bay not in self.bays), None)
-        if bay is None:
+        if not (free := [bay for bay in allowed if bay not in self.bays]):
             return None
+        bay = free[min(self._busier_kinds(slab), len(free) - 1)]
         self.bays[bay] = self._new_pallet(slab, bay, now)
         return self.bays[bay]
+
+    def _busier_kinds(self, slab: Slab) -> int:
+        """How many kinds of this product came more often of late, and have no pallet with room."""
+        counts, product = Counter(self._recent), slab.job.product_name
+        own = counts[product, slab.destination, slab.format]
+        served = {
+            (product, pallet.destination, pallet.format)
+            for pallet in self.bays.values()
+            if not job_mismatch(pallet, slab) and self.fill(pallet) < 1
+        }
+        return sum(
+            kind[0] == product and kind not in served and counts[kind] > own for kind in counts
+        )
 
     def open_pallet_by_hand(self, slab: Slab, now: float) -> Pallet:
         """Give an empty pallet outside the bays to slabs like this one."""
@@ -168,6 +199,8 @@ class PalletBays:
         """Count one more slab, of `mass` kilograms, on a pallet."""
         pallet.lineage = slab.job.lineage or pallet.lineage
         pallet.count += 1
+        if pallet.format:
+            self._recent.append((pallet.job.product_name, pallet.destination, pallet.format))
         pallet.mass += mass
 
     def remove_slab(self, pallet: Pallet, mass: float) -> None:
@@ -191,6 +224,19 @@ class PalletBays:
             return self.bays[REVIEW_BAY]
         others = (pallet for pallet in self.bays.values() if pallet.bay != REVIEW_BAY)
         return max(others, key=lambda each: (bool(job_mismatch(each, slab)), self.fill(each)))
+
+    def stacks(self) -> list[Obstacle]:
+        """The pallet in each bay with its slabs. One of unknown shape counts as the tallest."""
+        limits, found = self._settings, []
+        for bay, (x, y) in enumerate(limits.bays, 1):
+            top = limits.deck
+            if (pallet := self.bays.get(bay)) and pallet.count:
+                thickness = pallet.job.product.slabs.thickness
+                top += limits.max_height
+                if pallet.pattern == self._geometry(bay, thickness):
+                    top = spot_in_bay(bay, pallet.format, pallet.count, thickness, limits).z
+            found.append(Obstacle(x, y, limits.length, limits.width, top))
+        return found
 
     def next_slot(self, pallet: Pallet) -> Slot:
         """Where the next slab goes on a pallet."""

@@ -4,7 +4,7 @@ import itertools
 from collections import deque
 from functools import partial
 
-from marble_line.devices.protocols import Placement, Progress, Spot
+from marble_line.devices.protocols import Obstacle, Placement, Progress, Spot
 from marble_line.line.controller.changeover import JobControl
 from marble_line.line.controller.journal import Event, Journal, RestoredState
 from marble_line.line.controller.pallets import Pallet, PalletBays
@@ -57,7 +57,9 @@ class SlabSequencer:
         self.clock = clock
         self.tracker = Tracker(settings, self._new_slab)
         pallet_ids = (f"{run}-P{number:03}" for number in itertools.count(1))
-        self.pallet_bays = PalletBays(settings.pallets, restored.pallets, partial(next, pallet_ids))
+        self.pallet_bays = PalletBays(
+            settings.pallets, restored.pallets, partial(next, pallet_ids), settings.layout.pick
+        )
         self.product_check = ProductCheck(jobs, stations)
         self.picking: Slab | None = None  # the slab that the robot is at work on
         self.finished = 0  # slabs stacked in this run
@@ -109,6 +111,7 @@ class SlabSequencer:
     def _allow_known_formats(self) -> None:
         """Slabs of another product are tracked too, so that the camera can say what they are."""
         products = [*self._jobs.catalogue.products().values(), self._jobs.current.product]
+        self._thickest = max(product.slabs.thickness for product in products)
         self.tracker.allow(products + [slab.job.product for slab in self.tracked])
 
     def restart_tracking(self) -> None:
@@ -155,7 +158,7 @@ class SlabSequencer:
                 self._finish(slab, Place.PASSED)
             elif producing and slab.stage is Stage.ROUTED and slab.sighting is Sighting.CONFIRMED:
                 self._request_label(slab)
-        if self.tracker.slabs and not self._shadow and self.picking is None:
+        if self.tracker.slabs and not self._shadow and self.tracker.slabs[0] is not self.picking:
             self._hand_over(self.tracker.slabs[0], position, producing, at_rest)
 
     def next_stop(self) -> float:
@@ -288,7 +291,10 @@ class SlabSequencer:
     # The scanner and the palletizer
 
     def _hand_over(self, slab: Slab, position: float, producing: bool, at_rest: bool) -> None:
-        """Have the foremost slab scanned and then picked, once it rests at the pick point."""
+        """Have the foremost slab scanned once it rests at the pick point, and then picked.
+
+        The scan does not wait for the robot to come back from the slab before.
+        """
         beyond = position - slab.centred_at(self.settings.layout.pick)
         if beyond > OUT_OF_REACH:
             self.lose_tracking(f"{slab.slab_id} ran past the palletizer")
@@ -299,8 +305,12 @@ class SlabSequencer:
             slab.move_to(Stage.SCANNING)
             command = Command("scanner", Task.SCAN, slab_id=slab.slab_id)
             self._stations.send_command(command, partial(self._on_scan_result, slab))
-        elif slab.stage in _READY_TO_PICK and not self.product_check.holds_back(slab):
+        elif slab.stage in _READY_TO_PICK and self._may_pick(slab):
             self._request_pick(slab, self.settings.layout.pick + beyond)
+
+    def _may_pick(self, slab: Slab) -> bool:
+        busy = self.picking or self.unaccounted
+        return not (busy or self.product_check.holds_back(slab))
 
     def _needs_scan(self, slab: Slab) -> bool:
         return "scanner" in self._stations.names and slab.destination != REVIEW
@@ -327,12 +337,25 @@ class SlabSequencer:
             return
         pick = Spot(x, slab.lateral, self.settings.belt.height + slab.thickness, slab.skew)
         placement = Placement(
-            slab.slab_id, *slab.size, slab.thickness, slab.mass, pick, slab.slot.spot
+            slab.slab_id,
+            *slab.size,
+            slab.thickness,
+            slab.mass,
+            pick,
+            slab.slot.spot,
+            self._obstacles(),
         )
         slab.move_to(Stage.PICKING)
         self.picking = slab
         command = Command("palletizer", Task.PLACE, slab_id=slab.slab_id, placement=placement)
         self._stations.send_command(command, partial(self._on_robot_progress, slab))
+
+    def _obstacles(self) -> tuple[Obstacle, ...]:
+        """The belt is as high as its thickest slab, or as that of any product that may come."""
+        belt = self.settings.belt
+        thickness = max(self._thickest, *(slab.thickness for slab in self.tracker.slabs))
+        loaded = Obstacle(belt.length / 2, 0.0, belt.length, belt.width, belt.height + thickness)
+        return loaded, *self.pallet_bays.stacks()
 
     def _on_robot_progress(self, slab: Slab, result: CommandResult) -> None:
         untouched = slab.stage is Stage.PICKING

@@ -132,7 +132,7 @@ class ConveyorNode(StationNode):
 
     def _trigger(self, command: str) -> Any:
         async def trigger(_: Any, response: Any) -> Any:
-            reply = await self._ask(Request(command))
+            reply: Any = await self._ask(Request(command))
             response.success, response.message = reply.success, reply.message
             return response
 

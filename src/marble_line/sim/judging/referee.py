@@ -31,6 +31,7 @@ class Referee:
         self._world = world
         self._pallets: tuple[PalletState, ...] = ()
         self._plan = plan
+        self._picks, self._pick_times = 0, (0.0, 0.0)  # with the times of the first and the last
         self._has_desk_printer = world.settings.devices.desk_printer.backend != "none"
 
     def receive(self, message: object) -> None:
@@ -42,8 +43,20 @@ class Referee:
             _, slab = min(self._world.frames, key=lambda frame: abs(frame[0] - message.stamp))
             slab.verdict = slab.verdict or message
 
+    @property
+    def slabs_per_minute(self) -> float:
+        """The slabs that the robot took from the belt, over the time from the first to the last."""
+        first, last = self._pick_times
+        return round(60 * self._picks / (last - first), 2) if last > first else 0.0
+
     def count_taken(self) -> None:
-        """Count the slabs that were taken off by hand since the last call."""
+        """Count the slabs that were picked, or taken off by hand, since the last call."""
+        if (picks := self._world.gantry.picks) > self._picks:
+            now = self._world.now
+            self._picks, self._pick_times = (
+                picks,
+                (self._pick_times[0] if self._picks else now, now),
+            )
         while self._world.taken:
             self._note(self._world.taken.pop(0), "removed")
         while self._world.storage.scrap:

@@ -8,6 +8,7 @@ import numpy as np
 import zxingcpp
 
 from marble_line.devices.gantry import Gantry, GantryState
+from marble_line.devices.motion import Motion
 from marble_line.devices.protocols import (
     DeviceError,
     DriveStatus,
@@ -15,7 +16,6 @@ from marble_line.devices.protocols import (
     Label,
     Placement,
     Reading,
-    Spot,
 )
 from marble_line.sim.rendering.optics import Notch, Optics, SlabInView, add_noise, render
 from marble_line.sim.rendering.stone import add_crack
@@ -84,7 +84,8 @@ class SimRobot(Gantry):
 
     def __init__(self, world: World) -> None:
         self._world, self._machine = world, world.gantry
-        fitted = {"origin": (0, 0, 0), "turns": True, "travel_height": world.gantry.rest_height}
+        height = max(world.gantry.rest_height, world.settings.devices.robot.travel_height)
+        fitted = {"origin": (0, 0, 0), "turns": True, "travel_height": height}
         super().__init__(world.settings.devices.robot.model_copy(update=fitted))
 
     def now(self) -> float:
@@ -100,8 +101,8 @@ class SimRobot(Gantry):
         self._machine.slab_id = placement.slab_id
         super().start(placement)
 
-    def move(self, axes: tuple[float, ...]) -> None:
-        self._machine.move(Spot(*axes))
+    def move(self, motion: Motion) -> None:
+        self._machine.move(motion.knots)
 
     def halt(self) -> None:
         self._machine.halt()

@@ -5,14 +5,23 @@ It moves where it is told. The pad is taken to centre each slab that it lifts.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from marble_line.bringup.settings import Settings
+from marble_line.devices.motion import Knot
 from marble_line.devices.protocols import Spot
 from marble_line.sim.world.slab import Box, SimSlab
 
 CLEARANCE = 0.1  # of the resting pad, above the belt's slabs and the tallest stack
 PAD = 0.05  # half the vacuum pad, all of which must be on one slab
+LOOK_EVERY = 0.01  # s of a motion, for a collision
+SQUARE = 0.06  # rad within which a slab counts as square to the line
 STILL = 0.01  # m/s
 TOUCH = 0.0025  # m by which two things may seem to overlap, or to be apart, and be touching
 
@@ -28,6 +37,7 @@ class Gantry:
         self.stacks: defaultdict[int, list[SimSlab]] = defaultdict(list)
         self.mishaps: list[str] = []  # what would have broken stone or steel
         self.powered = True
+        self.picks = 0
         self.slab_id = ""  # the ID of the slab that the line believes it is placing
         self._settings = settings
         self._belt = belt
@@ -35,9 +45,9 @@ class Gantry:
         tallest = settings.pallets.deck + settings.pallets.max_height
         self.rest_height = max(settings.belt.height, tallest) + thickest + CLEARANCE
         self.at = Spot(settings.layout.pick, 0.0, self.rest_height)
-        self._path: Iterator[Spot] | None = None
+        self._path: Sequence[Knot] | None = None
         self._vacuum: bool | None = None  # the change that the valve is about to make
-        self._seconds = 0.0
+        self._seconds = 0.0  # since the motion began
         self._twist = 0.0  # of the held slab against the pad
 
     @property
@@ -45,10 +55,12 @@ class Gantry:
         """Whether a move is under way."""
         return self._path is not None
 
-    def move(self, goal: Spot) -> None:
-        """Set off towards `goal` in a straight line."""
-        self._check_way(goal)
-        self._path = self._travel(goal)
+    def move(self, knots: Sequence[Knot]) -> None:
+        """Set off through the knots of a motion."""
+        self._check_limits(knots)
+        way = _places(knots, np.append(np.arange(0, knots[-1].time, LOOK_EVERY), knots[-1].time))
+        self._check_way(way, self._fixtures(way))
+        self._path, self._seconds = knots, 0.0
 
     def halt(self) -> None:
         """Stop where it is."""
@@ -65,9 +77,17 @@ class Gantry:
             if on and belt_speed > STILL:
                 self._mishap("the belt moved under the gripper")
             (self.grip if on else self.release)(self.at)
+        if (
+            belt_speed > STILL
+            and self.at.z < self.rest_height - TOUCH
+            and abs(self.at.y) < self._settings.belt.width
+        ):
+            self._check_way(np.array([astuple(self.at)]), self._on_the_belt())
         if self._path:
-            self._seconds = seconds
-            self.at = next(self._path)
+            self._seconds += seconds
+            self.at = Spot(*_places(self._path, np.array([self._seconds]))[0].tolist())
+            if self._seconds >= self._path[-1].time:
+                self._path = None
             slab = self.holding
             if (
                 slab
@@ -89,6 +109,7 @@ class Gantry:
                 return
             if slab.covers(at.x, PAD) and abs(at.y - slab.y) <= max(slab.width / 2 - PAD, 0.01):
                 self._belt.remove(slab)
+                self.picks += 1
                 self.holding, slab.picked_as, self._twist = slab, self.slab_id, slab.skew - at.yaw
 
     def release(self, at: Spot) -> None:
@@ -96,70 +117,87 @@ class Gantry:
         slab, bays = self.holding, self._settings.pallets.bays
         if slab is None:
             return
-        box = self._load(at)
-        rest = max((each.top for each in self._fixtures(at) if each.overlaps(box)), default=0.0)
+        along, across = map(float, self._extent(at.yaw))
+        box, near = Box("a slab", at.x, at.y, along, across, at.z), np.array([astuple(at)])
+        rest = max((each.top for each in self._fixtures(near) if each.overlaps(box)), default=0.0)
         if abs(drop := box.top - slab.thickness - rest) > TOUCH:
             self._mishap(f"a slab was let go {drop:+.3f} m off its stack")
         slab.lies, slab.put_at, self.holding = box, box, None
         bay = 1 + min(range(len(bays)), key=lambda n: math.dist(bays[n], (at.x, at.y)))
         self.stacks[bay].append(slab)
 
-    def _load(self, at: Spot) -> Box:
-        """What hangs lowest: the slab that is held, or else the pad."""
+    def _extent(self, yaw: Any) -> tuple[Any, Any]:
+        """The size along x and y of the slab that is held, or else of the pad, at each yaw."""
         if (slab := self.holding) is None:
-            return Box("the gripper", at.x, at.y, 2 * PAD, 2 * PAD, at.z)
-        crosswise = round((at.yaw + self._twist) / (math.pi / 2)) % 2
-        sides = (slab.width, slab.length) if crosswise else (slab.length, slab.width)
-        return Box("a slab", at.x, at.y, *sides, at.z)
+            return 2 * PAD, 2 * PAD
+        cos, sin = np.abs(np.cos(yaw + self._twist)), np.abs(np.sin(yaw + self._twist))
+        cos, sin = (
+            np.where(np.minimum(cos, sin) < SQUARE, each.round(), each) for each in (cos, sin)
+        )
+        return slab.length * cos + slab.width * sin, slab.length * sin + slab.width * cos
 
-    def _fixtures(self, place: Spot) -> Iterator[Box]:
-        """All that a load at this place could touch."""
-        belt, pallets = self._settings.belt, self._settings.pallets
-        reach = math.hypot(pallets.length, pallets.width)
-        yield Box("the belt", belt.length / 2, 0.0, belt.length, belt.width, belt.height)
+    def _on_the_belt(self) -> Iterator[Box]:
+        height = self._settings.belt.height
         for slab in self._belt:
             if not slab.in_hand:
-                top = belt.height + slab.thickness
-                yield Box("a slab on the belt", slab.centre, slab.y, slab.length, slab.width, top)
-        for bay, (x, y) in enumerate(pallets.bays, 1):
-            if math.dist((x, y), (place.x, place.y)) < reach:
-                yield Box("a pallet", x, y, pallets.length, pallets.width, pallets.deck)
-                yield from (slab.lies for slab in self.stacks.get(bay, ()))
+                size = (slab.length, slab.width, height + slab.thickness)
+                yield Box("a slab on the belt", slab.centre, slab.y, *size)
 
-    def _check_way(self, goal: Spot) -> None:
-        """Look for a collision every 5 cm of the way, and at its end."""
-        start, below = self.at, self.holding.thickness if self.holding else 0.0
-        across = math.dist((start.x, start.y), (goal.x, goal.y))
-        if (goal.z if across < TOUCH else min(start.z, goal.z)) >= self.rest_height - TOUCH:
+    def _fixtures(self, way: NDArray[np.float64]) -> Iterator[Box]:
+        """All that a load could touch at these places."""
+        belt, pallets = self._settings.belt, self._settings.pallets
+        yield Box("the belt", belt.length / 2, 0.0, belt.length, belt.width, belt.height)
+        yield from self._on_the_belt()
+        for each in self._settings.devices.robot.obstacles:
+            yield Box("an obstacle", *each)
+        apart = np.linalg.norm(np.array(pallets.bays)[:, None] - way[:, :2], axis=2).min(axis=1)
+        for bay in np.flatnonzero(apart < math.hypot(pallets.length, pallets.width)).tolist():
+            yield Box("a pallet", *pallets.bays[bay], pallets.length, pallets.width, pallets.deck)
+            yield from (slab.lies for slab in self.stacks.get(bay + 1, ()))
+
+    def _check_limits(self, knots: Sequence[Knot]) -> None:
+        """The motion must start here, end at rest, and keep to the top speed and acceleration."""
+        limits = self._settings.devices.robot
+        if math.dist(knots[0].axes[:3], (self.at.x, self.at.y, self.at.z)) > TOUCH:
+            self._mishap("a motion began away from the gantry")
+        for before, after in pairwise(knots):
+            seconds = after.time - before.time
+            mean = [
+                (a + b) / 2 * seconds for a, b in zip(before.velocity, after.velocity, strict=True)
+            ]
+            if math.dist(np.add(before.axes, mean)[:3], after.axes[:3]) > 1e-4:
+                self._mishap("the gantry was told to jump")
+            if math.hypot(*after.velocity[:3]) > limits.speed * 1.001:
+                self._mishap("the gantry was told to go too fast")
+            change = math.dist(before.velocity[:3], after.velocity[:3])
+            if change > limits.acceleration * 1.001 * seconds or any(knots[-1].velocity):
+                self._mishap("the gantry was told to accelerate too hard")
+
+    def _check_way(self, way: NDArray[np.float64], fixtures: Iterable[Box]) -> None:
+        """Look for a collision at each of some places, given as rows of x, y, z and yaw."""
+        if not (boxes := list(fixtures)):
             return
-        count = int(across / 0.05) + 1
-        for step in range(1, count + 1):
-            load = self._load(place := _between(start, goal, step / count))
-            for each in self._fixtures(place):
-                if each.top > load.top - below + TOUCH and each.overlaps(load):
-                    self._mishap(f"{load.name} was driven into {each.name}")
-                    return
-
-    def _travel(self, goal: Spot) -> Iterator[Spot]:
-        """In a straight line, within the limits of speed and acceleration."""
-        start, limits = self.at, self._settings.devices.robot
-        distance = max(math.dist((start.x, start.y, start.z), (goal.x, goal.y, goal.z)), 1e-6)
-        peak = min(limits.speed, math.sqrt(distance * limits.acceleration))
-        ramp = peak / limits.acceleration
-        total, elapsed = distance / peak + ramp, self._seconds
-        while elapsed < total:
-            speeding, slowing = min(elapsed, ramp), max(0.0, elapsed - (total - ramp))
-            done = (speeding**2 - slowing**2) / (2 * ramp) + elapsed - speeding
-            yield _between(start, goal, done * peak / distance)
-            elapsed += self._seconds
-        self._path = None
-        yield goal
+        x, y, length, width, top = np.array([box[1:] for box in boxes]).T[:, :, None]
+        along, across = self._extent(way[:, 3])
+        bottom = way[:, 2] - (self.holding.thickness if self.holding else 0.0)
+        hits = top > bottom + TOUCH
+        hits &= np.abs(x - way[:, 0]) < (length + along) / 2 - 0.001
+        hits &= np.abs(y - way[:, 1]) < (width + across) / 2 - 0.001
+        if hits.any():
+            first = boxes[hits[:, hits.any(axis=0).argmax()].argmax()]
+            self._mishap(
+                f"{'a slab' if self.holding else 'the gripper'} was driven into {first.name}"
+            )
 
     def _mishap(self, what: str) -> None:
         if len(self.mishaps) < 100:
             self.mishaps.append(f"{what} while {self.slab_id or 'nothing'} was being placed")
 
 
-def _between(start: Spot, goal: Spot, share: float) -> Spot:
-    pairs = zip(vars(start).values(), vars(goal).values(), strict=True)
-    return Spot(*(a + (b - a) * share for a, b in pairs))
+def _places(knots: Sequence[Knot], times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The axes at these times, if the acceleration is even from each knot to the next."""
+    at, axes, speeds = (np.array([getattr(k, name) for k in knots]) for name in vars(knots[0]))
+    last = np.clip(np.searchsorted(at, times) - 1, 0, len(at) - 2)
+    since = (np.minimum(times, at[-1]) - at[last])[:, None]
+    rates = (speeds[last + 1] - speeds[last]) / (at[last + 1] - at[last])[:, None]
+    return axes[last] + speeds[last] * since + rates * since**2 / 2

@@ -10,7 +10,7 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from marble_line.devices.gantry import Gantry, GantryState
-from marble_line.devices.motion import Axes, CubicMove
+from marble_line.devices.motion import Axes, Motion
 from marble_line.devices.protocols import DeviceError
 from marble_line.devices.settings import RobotSettings
 from marble_line.ros.backends.controller_check import ControllerCheck
@@ -34,7 +34,7 @@ class TrajectoryGantry(Gantry):
         self._vacuum = node.create_publisher(Bool, "gripper/vacuum", 10)
         self._holding = LatestMessage(node, Bool, HOLDING_TOPIC, settings.timeout)
         self._controller = ControllerCheck(settings, self._names, node)
-        self._move: tuple[CubicMove, float] | None = None  # the one under way, and when it was sent
+        self._move: tuple[Motion, float] | None = None  # the one under way, and when it was sent
         self._moving_until = float("-inf")
         self._samples: deque[tuple[float, Axes]] = deque(maxlen=256)  # times and positions
         self._joints = LatestMessage(
@@ -57,11 +57,9 @@ class TrajectoryGantry(Gantry):
         self._controller.require_usable()
         return GantryState(axes, self._holding.get().data, self.now() < self._moving_until)
 
-    def move(self, axes: tuple[float, ...]) -> None:
-        limits = self.settings.speed, self.settings.acceleration
-        move = CubicMove.within(self.state().axes, axes, *limits)
-        self._move = (move, self.now()) if move.duration else None
-        self._send(axes, move.duration)
+    def move(self, motion: Motion) -> None:
+        self._move = (motion, self.now())
+        self._send(motion)
 
     def halt(self) -> None:
         """Brake along the move. The topic has no cancel, but a new trajectory replaces the old."""
@@ -69,18 +67,19 @@ class TrajectoryGantry(Gantry):
             (move, sent), self._move = self._move, None
             elapsed, pace = self._progress(move, sent)
             if stop := move.stop(elapsed, pace, self.settings.acceleration):
-                self._send(*stop)
+                self._send(stop)
 
-    def _progress(self, move: CubicMove, sent: float) -> tuple[float, float]:
+    def _progress(self, move: Motion, sent: float) -> tuple[float, float]:
         """How many seconds into the move the gantry is now, and at what pace it goes.
 
         The last sample may be old, so the move is followed onwards from it.
         """
-        samples = [(at, move.time_at(axes)) for at, axes in self._samples.copy() if at > sent]
-        last, reached = samples[-1] if samples else (sent, 0.0)
+        samples = [sample for sample in self._samples.copy() if sample[0] > sent]
+        last, reached = (samples[-1][0], move.time_at(samples[-1][1])) if samples else (sent, 0.0)
         pace = 1.0
         if reached < last - sent - LAG:  # it is slowed down or blocked
-            before, earlier = min(samples, key=lambda sample: abs(sample[0] - (last - LAG)))
+            before, axes = min(samples, key=lambda sample: abs(sample[0] - (last - LAG)))
+            earlier = move.time_at(axes)
             pace = (
                 min(max((reached - earlier) / (last - before), 0.0), 1.0) if last > before else 0.0
             )
@@ -107,14 +106,18 @@ class TrajectoryGantry(Gantry):
         axes = tuple(known.get(name, math.nan) for name in self._names)
         return axes if all(map(math.isfinite, axes)) else ()
 
-    def _send(self, axes: tuple[float, ...], seconds: float) -> None:
-        point = JointTrajectoryPoint(
-            positions=[float(axis) for axis in axes],
-            velocities=[0.0] * len(axes),
-            time_from_start=Duration(seconds=seconds).to_msg(),
-        )
-        self._moving_until = self.now() + seconds
-        self._paths.publish(JointTrajectory(joint_names=self._names, points=[point]))
+    def _send(self, motion: Motion) -> None:
+        """The controller makes a cubic from where the gantry is to the first point, and so on."""
+        points = [
+            JointTrajectoryPoint(
+                positions=list(map(float, knot.axes)),
+                velocities=list(map(float, knot.velocity)),
+                time_from_start=Duration(seconds=knot.time).to_msg(),
+            )
+            for knot in motion.knots[1:]
+        ]
+        self._moving_until = self.now() + motion.duration
+        self._paths.publish(JointTrajectory(joint_names=self._names, points=points))
 
 
 DRIVER = TrajectoryGantry
