@@ -8,6 +8,7 @@ from marble_line.grading import model_file
 LINE = """
 inspection: {size: 0.001, shades: [{name: dark, lab: [60, 2, 10]}]}
 routing: [{shade: dark, pallet: dark}]
+devices: {robot: {backend: sim, lift: least}}
 """
 
 
@@ -42,6 +43,7 @@ def test_a_product_has_the_lines_limits_but_not_another_stones_shades(products, 
         ("model: a.marble\nslabs: {thickness: 20}", "slabs.thickness"),
         ("model: a.marble\nslabs: {formats: [{length: 1.2, width: 0.6}]}", "layout.camera must"),
         ("model: a.marble\nrouting: [{shade: dark}]", "no shade is called 'dark'"),
+        ("model: a.marble\nslabs: {thickness: 0.04}", "would hit the waiting gripper"),
         ("version: 2\nnew: 1", "upgrade marble-line"),
     ],
 )

@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -49,6 +50,23 @@ def test_a_target_beyond_the_soft_limits_keeps_the_slab_and_the_link(build):
     with rig.bench.lock:
         rig.world.take(slab)
     until(lambda: not problem(rig.device.reset))
+
+
+@pytest.mark.parametrize("garbled", [0, 1, 2])
+def test_one_report_that_has_lost_the_vacuum_switch_does_not_drop_the_slab(build, garbled):
+    rig = build("gcode")
+    slab = carrying(rig)
+    rig.device.cancel()
+    until(lambda: not rig.device.state().moving)
+    say, reports = rig.emulator.say, itertools.count()
+
+    def lose_a_byte(*lines):
+        lost = lines[0].startswith("<") and next(reports) == garbled
+        say(*(line.replace("Pn:P", "Pn:") if lost else line for line in lines))
+
+    rig.emulator.say = lose_a_byte
+    assert "holds a slab" in problem(rig.device.reset)
+    assert rig.world.gantry.holding is slab
 
 
 def test_a_move_cut_short_at_the_controller_is_a_failure(build):

@@ -137,7 +137,7 @@ MUTANTS = [
     Mutant("the stacks on the way are overlooked", SEQUENCER,
            "return loaded, *self.pallet_bays.stacks()", "return (loaded,)", "driven into",
            {"settings": LARGE_FORMAT}),
-    Mutant("the gripper waits too low", GANTRY, "top + WAITING_GAP", "top - 0.01",
+    Mutant("the gripper waits too low", GANTRY, "+ self.settings.waiting_height", "+ 0.01",
            "driven into a slab on the belt"),
     Mutant("corners are taken too fast", "devices/motion.py",
            "2 * change / acceleration", "change / acceleration / 2", "accelerate too hard"),

@@ -6,11 +6,13 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from support.shifts import query
 
+from marble_line.line.controller.pallets import mismatch
 from marble_line.records import stock
 from marble_line.records.database import FORMAT, open_for_writing, reading
 from marble_line.records.writing.lookup import RecordLookup
@@ -85,3 +87,14 @@ def test_a_kill_at_any_point_leaves_the_old_record_or_the_new_one(folder):
     assert kills >= 5
     assert query(folder, "PRAGMA user_version") == [(FORMAT,)]
     assert_whole(folder, before)
+
+
+def test_a_pallet_in_its_bay_goes_on_only_under_the_model_that_began_it(folder):
+    ((pallet_id,), *_) = query(folder, "SELECT id FROM pallets WHERE destination != 'review'")
+    with reading(folder / "record") as database:
+        lookup = RecordLookup(database)
+        pallet, first = lookup.pallet(pallet_id), lookup.slabs_on(pallet_id)[0]
+    today = replace(first.job, job_id="J", model_digest=first.model, lineage="its first photo")
+    assert mismatch(pallet, replace(first, job=today)) == ""
+    other = replace(first, job=today, grade=replace(first.grade, model_digest="another"))
+    assert "unrelated model" in mismatch(pallet, other)

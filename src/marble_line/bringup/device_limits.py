@@ -8,6 +8,9 @@ from marble_line.line.layout import CAMERA_WINDOW
 from marble_line.line.patterns import layer
 from marble_line.line.settings import LineSettings
 
+#: The least room between a waiting gripper and the slabs that pass under it, in metres.
+UNDER_GRIPPER = 0.01
+
 
 def problems(line: LineSettings, devices: DeviceSettings) -> list[str]:
     """Describe each conflict between the line's settings and its devices, with the fix."""
@@ -33,6 +36,12 @@ def _acting(line: LineSettings, devices: DeviceSettings) -> Iterator[str]:
         )
     if drive.has_driver and line.belt.speed > drive.full_speed:
         yield f"belt.speed is above devices.drive.full_speed, {drive.full_speed:g} m/s; lower it"
+    waits_low = robot.lift == "least" and (robot.is_gantry or robot.backend == "sim")
+    if waits_low and robot.waiting_height < (least := line.slabs.thickness + UNDER_GRIPPER) - 1e-9:
+        yield (
+            "the slabs would hit the waiting gripper; "
+            f"set devices.robot.waiting_height to {least:.3f} m or more"
+        )
     if not robot.is_gantry:
         return
     tallest = max(line.belt.height + line.slabs.thickness, pallets.deck + pallets.max_height)

@@ -25,10 +25,10 @@ NEAR = 0.002
 ALREADY_ABOVE = 0.05
 #: The side of the square that the empty gripper is taken to fill, in metres.
 GRIPPER = 0.3
-#: The room between the waiting gripper and the slabs that pass under it, in metres.
-WAITING_GAP = 0.02
 #: A gantry that cannot turn a slab still places one that lies this far askew, in radians.
 SKEW = 0.1
+
+HOLDS_A_SLAB = "the gripper holds a slab; support it, vent the vacuum and take it off"
 
 #: Each step yields until the next poll, and is then given the gantry's state.
 Steps = Generator[None, "GantryState", None]
@@ -127,9 +127,7 @@ class Gantry(ABC):
     def _require_free(self) -> None:
         state = self.state()
         if state.holding:
-            raise DeviceError(
-                "the gripper holds a slab; support it, vent the vacuum and take it off"
-            )
+            raise DeviceError(HOLDS_A_SLAB)
         if state.moving:
             raise DeviceError("the gantry is still moving; wait for it to stop")
 
@@ -172,7 +170,7 @@ class Gantry(ABC):
         """Above the pick point, where the next slab passes under the gripper."""
         if self.settings.lift == "full" or not job.obstacles:
             return replace(job.pick, z=self.settings.travel_height)
-        return replace(job.pick, z=job.obstacles[0].top + WAITING_GAP)
+        return replace(job.pick, z=job.pick.z - job.thickness + self.settings.waiting_height)
 
     def _go(self, path: list[Corner], holding: bool = False) -> Steps:
         """With a slab, the belt is free once the gantry is past the end of its first lift."""

@@ -145,9 +145,7 @@ class Placement:
     mass: float = 0.0
     pick: Spot = Spot()
     place: Spot = Spot()
-    obstacles: tuple[
-        Obstacle, ...
-    ] = ()  # first the belt with its slabs, then the stack in each bay
+    obstacles: tuple[Obstacle, ...] = ()  # the belt with its slabs, and the stack in each bay
 
 
 class Progress(IntEnum):

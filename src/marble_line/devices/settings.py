@@ -261,6 +261,9 @@ class RobotSettings(LinkSettings):
         "full",
         "Whether a gantry always rises to `travel_height`, or only clears what is in its way",
     )
+    waiting_height: float = setting(
+        0.04, "With `least`: height above the belt at which the gripper waits", "m", gt=0, le=1
+    )
     obstacles: tuple[tuple[float, float, float, float, float], ...] = setting(
         (),
         "With `least`: x, y, length, width and top of all that it must clear but belt and stacks",

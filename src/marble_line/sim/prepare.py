@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from marble_line.bringup.catalogue import ProductFiles
+from marble_line.bringup.device_limits import UNDER_GRIPPER
 from marble_line.bringup.settings import SHIPPED, Settings
 from marble_line.common.errors import ImageError, UsageError
 from marble_line.common.files import write_atomically
@@ -26,6 +27,7 @@ from marble_line.line.stations.classifier import require_calibration
 from marble_line.records.database import DATABASE, reading
 from marble_line.records.integrity import require_intact
 from marble_line.records.writing.writer import end_simulation
+from marble_line.sim.planning.jobs import true_jobs
 from marble_line.sim.planning.photos import FedPhoto
 from marble_line.sim.planning.plan import Plan
 from marble_line.sim.planning.scenario import Scenario, Stone
@@ -70,6 +72,9 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
     settings = Settings.load(options.config).changed(scenario.settings, "the scenario's settings")
     settings = settings.changed(options.overrides, "params_file")
     settings = settings.without_secrets().changed(_simulated(settings, options, out))
+    thickest = max(job.settings.slabs.thickness for job in true_jobs(scenario, settings))
+    waits_at = max(settings.devices.robot.waiting_height, thickest + UNDER_GRIPPER)
+    settings = settings.changed({"devices": {"robot": {"waiting_height": waits_at}}})
     settings.require_workable(options.config)
     if scenario.stone == "plain" and (options.images or options.model):
         raise UsageError("a scenario on plain stone takes no --images and no --model")

@@ -82,10 +82,11 @@ def test_another_format_of_the_same_stone_is_named_too(tmp_path):
 
 
 def test_the_operator_may_say_that_it_is_no_other_product(tmp_path):
-    line = offline(tmp_path, **Scenario.load("forgotten-changeover").model_dump())
+    scenario = Scenario.load("forgotten-changeover").model_dump()
+    line = offline(tmp_path, **scenario | {"products": {"crema": {}, "gris": {"stone": "grey"}}})
     step_until(line, lambda: line.shift.line.state == State.HELD)
     assert take_over(line)("start").success
-    step_until(line, lambda: line.shift.line.state == State.EXECUTE)
+    step_until(line, lambda: line.shift.line.finished == 16)
     assert line.shift.line.job.product == "crema"
 
 

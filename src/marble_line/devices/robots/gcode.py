@@ -14,7 +14,7 @@ import re
 import time
 from dataclasses import dataclass, replace
 
-from marble_line.devices.gantry import NEAR, Gantry, GantryState
+from marble_line.devices.gantry import HOLDS_A_SLAB, NEAR, Gantry, GantryState
 from marble_line.devices.grbl_settings import unsafe_settings
 from marble_line.devices.motion import Motion
 from marble_line.devices.protocols import DeviceError
@@ -108,10 +108,10 @@ class GcodeGantry(Gantry):
     def reset(self) -> None:
         self._configured, self._latest = False, None
         report = self._report()
+        if report.probe:
+            raise DeviceError(HOLDS_A_SLAB)
         if report.mode != "Alarm":
-            super().reset()
-        elif report.probe:
-            raise DeviceError("take the slab off the gripper before the gantry is homed")
+            super().reset()  # which asks again, since one lost byte can hide the vacuum switch
         elif self._is_grblhal:  # after a limit switch or an emergency stop, it takes nothing else
             self._restart_firmware()
         if report.mode == "Alarm" or not self._homed:

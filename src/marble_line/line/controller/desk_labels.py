@@ -60,7 +60,7 @@ class DeskLabels:
     def _on_result(
         self, subject: str, item: Label | bool, label: Label, result: CommandResult
     ) -> None:
-        if result.problem:
+        if result.problem or self._journal.problem:  # then the record's pallet may be out of date
             newer = self._queue.pop(subject, item)
             self._queue = {subject: True if item is True else newer, **self._queue}
         else:

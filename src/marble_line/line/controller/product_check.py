@@ -11,6 +11,10 @@ from marble_line.line.messages import Alarm, Command, CommandResult, Status, Tas
 
 #: So many slabs in a row must be foreign to the job. One alone may just be an odd slab.
 IN_A_ROW = 2
+#: A check loads models and holds slabs back. So in a long run of a stone that no product knows,
+#: only the first few slabs are checked, and then one in so many.
+FIRST_CHECKS = 3
+THEN_ONE_IN = 25
 
 
 class ProductCheck:
@@ -20,6 +24,8 @@ class ProductCheck:
         self.suspects: list[Slab] = []
         self.matches: list[str] = []  # the names of the products that the suspects fit
         self._untried: list[tuple[str, str]] = []  # each candidate's name and model
+        self._foreign = 0  # slabs in a row that do not fit the job
+        self._ruled_out: set[str] = set()  # by the operator, for those slabs
         self._asked = 0  # counts the checks, so that a late answer to an earlier one is ignored
         self._jobs, self._stations = jobs, stations
 
@@ -36,21 +42,30 @@ class ProductCheck:
             self.suspects.append(slab)
         elif grade.status == Status.UNKNOWN_STONE or slab.format is None:
             self.suspects = [*self.suspects[1 - IN_A_ROW :], slab]
-            if len(self.suspects) == IN_A_ROW:
+            self._foreign += 1
+            if 0 <= self._foreign - IN_A_ROW < FIRST_CHECKS or not self._foreign % THEN_ONE_IN:
                 self._check()
         else:
             self.clear()
 
     def clear(self) -> None:
-        """Forget the suspects, once the operator has changed over or has said to go on."""
+        """Start afresh, since the job has changed or the slabs are its own again."""
         self.suspects, self.matches, self._untried = [], [], []
+        self._foreign, self._ruled_out = 0, set()
         self._asked += 1
+
+    def rule_out(self) -> None:
+        """Take the operator's word that these slabs are not the product that the alarm names."""
+        if not self._untried:
+            self._ruled_out.update(self.matches)
+            self.matches = []
 
     def _check(self) -> None:
         job, grades = self._jobs.current, [slab.grade for slab in self.suspects if slab.grade]
         known_stone = all(grade.status != Status.UNKNOWN_STONE for grade in grades)
         for name, product in self._jobs.catalogue.products().items():
-            if name == job.product_name or not all(format_of(g.size, product) for g in grades):
+            fits = all(format_of(grade.size, product) for grade in grades)
+            if name in (job.product_name, *self._ruled_out) or not fits:
                 continue
             if product.model != job.product.model:
                 self._untried.append((name, product.model))

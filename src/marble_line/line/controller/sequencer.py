@@ -111,7 +111,6 @@ class SlabSequencer:
     def _allow_known_formats(self) -> None:
         """Slabs of another product are tracked too, so that the camera can say what they are."""
         products = [*self._jobs.catalogue.products().values(), self._jobs.current.product]
-        self._thickest = max(product.slabs.thickness for product in products)
         self.tracker.allow(products + [slab.job.product for slab in self.tracked])
 
     def restart_tracking(self) -> None:
@@ -351,9 +350,9 @@ class SlabSequencer:
         self._stations.send_command(command, partial(self._on_robot_progress, slab))
 
     def _obstacles(self) -> tuple[Obstacle, ...]:
-        """The belt is as high as its thickest slab, or as that of any product that may come."""
-        belt = self.settings.belt
-        thickness = max(self._thickest, *(slab.thickness for slab in self.tracker.slabs))
+        """The belt is as high as the thickest slab that is on it, or that may come next."""
+        belt, coming = self.settings.belt, self._jobs.current.product.slabs.thickness
+        thickness = max(coming, *(slab.thickness for slab in self.tracker.slabs))
         loaded = Obstacle(belt.length / 2, 0.0, belt.length, belt.width, belt.height + thickness)
         return loaded, *self.pallet_bays.stacks()
 

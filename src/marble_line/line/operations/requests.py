@@ -83,8 +83,7 @@ def _command(line: ConveyorController, name: str, now: float) -> None:
         _refuse_during(line, Severity.ABORT, now)
     elif name == "start":
         line.clear_failures()
-        if line.sequencer.product_check.alarms():  # the operator says that it is no other product
-            line.sequencer.product_check.clear()
+        line.sequencer.product_check.rule_out()
         _refuse_during(line, Severity.HOLD, now)
     line.command(name, "operator")
 

@@ -70,8 +70,9 @@ class ClassifierStation(Station):
     def _use(self, grader: Grader) -> None:
         self._grader = grader
         file = grader.file
+        if file.digest != self.model_digest:  # or a bag would hold a copy for every job
+            self.outbox.append(file)
         self.model_digest, self.model_lineage = file.digest, grader.lineage
-        self.outbox.append(file)
 
     def receive(self, message: Message, now: float) -> None:
         if isinstance(message, SlabImage):
