@@ -9,13 +9,15 @@ uint8 RESET=6
 uint8 LOAD_MODEL=7
 uint8 PRINT=8      # a label on the desk printer
 uint8 RECOGNISE=9  # whether another model knows the stone of some recent slabs
+uint8 DIVERT=10    # into a gate's lane
+uint8 PARK=11      # a robot that follows the belt rises from the stack that it has just served
 
 string station
 uint8 task
 string number
 string boot       # of the station: one that has restarted ignores its predecessor's commands
 string slab_id
-float64 earliest  # belt positions between which to capture or label
+float64 earliest  # belt positions between which to act; a pick's place is at this one
 float64 latest
-string[] text     # a barcode and a label's lines, or a model's path and IDs
+string[] text     # a barcode and its label's lines, a model's path and IDs, or a gate
 Placement placement  # a capture has only the slab's thickness

@@ -27,11 +27,10 @@ string model_path
 Alarm[] alarms         # the gravest first
 Question[] questions
 TrackedSlab[] slabs    # on the belt, the foremost first
-string in_gripper      # a slab's ID
+string in_gripper      # the ID of the slab that the first busy robot carries
 PalletState[] pallets
 uint64 finished        # slabs put on any pallet since the conveyor node started
 float64 throughput     # slabs a second, over the last few
 string[] simulated     # the devices that are not real; with any, this is not real production
-
-
 JobState job
+OutletState[] outlets  # in their order along the belt

@@ -5,7 +5,5 @@ float64 width
 string grade
 string destination  # a pallet's name; empty until decided
 string reason       # why it goes to review
-
-
 string product
 float64 thickness

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from marble_line.bringup.settings import Settings
 from marble_line.cli.main import app
 from marble_line.common.schema import leaves, unit
-from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.controller.slab import ON_THE_BELT, TRANSITIONS, Stage
 from marble_line.line.settings import RoutingRule
 

@@ -9,7 +9,7 @@ from support.graphs import Processes, needs_ros
 from support.rigs import wire_up
 
 from marble_line.bringup.assembly import stations_of
-from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.messages import Command, CommandResult, LineState, Reply, SlabGrade
 from marble_line.sim.world.real_devices import RealDeviceMirror
 from marble_line.sim.world.supply import PLAIN_SCALE

@@ -6,16 +6,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from marble_line.bringup.catalogue import ProductFiles
+from marble_line.bringup.pace import ideal_pace
 from marble_line.bringup.settings import Settings
 from marble_line.common.errors import UsageError
 from marble_line.line.controller.conveyor import ConveyorController
 from marble_line.line.controller.journal import Record
 from marble_line.line.messages import RECORDER, Message, Reply, Request
 from marble_line.line.operations import requests
+from marble_line.line.outlets import numbered, robots_of, split_number
 from marble_line.line.stations.base import Station
 from marble_line.line.stations.camera import CameraStation
 from marble_line.line.stations.classifier import ClassifierStation, Grader, require_calibration
 from marble_line.line.stations.desk_printer import DeskPrinter
+from marble_line.line.stations.gates import GateStation
 from marble_line.line.stations.labeler import Labeler
 from marble_line.line.stations.palletizer import Palletizer
 from marble_line.line.stations.presence_sensor import PresenceSensor
@@ -27,7 +30,7 @@ from marble_line.vision.camera.calibration import load_calibration
 if TYPE_CHECKING:
     from marble_line.grading.model import Model
 
-#: In the order in which a message is best handled within one step.
+#: Each kind of station, in the order in which a message is best handled within one step.
 STATIONS: dict[str, type[Station] | type[ConveyorController]] = {
     "presence_sensor": PresenceSensor,
     "conveyor": ConveyorController,
@@ -36,6 +39,7 @@ STATIONS: dict[str, type[Station] | type[ConveyorController]] = {
     "labeler": Labeler,
     "scanner": ScannerStation,
     "palletizer": Palletizer,
+    "gates": GateStation,
     "desk_printer": DeskPrinter,
 }
 
@@ -47,40 +51,51 @@ DEVICES = {
     "labeler": "printer",
     "scanner": "scanner",
     "palletizer": "robot",
+    "gates": "gates",
     "desk_printer": "desk_printer",
 }
 
 
+def station_kind(name: str) -> str:
+    """The key of `STATIONS` for a station's name: `palletizer` for `palletizer_2`."""
+    return split_number(name)[0]
+
+
+def device_of(station: str) -> str:
+    """The name of a station's device, as `Settings.each_device` has it, or "" if it has none."""
+    kind, number = split_number(station)
+    return numbered(DEVICES[kind], number) if kind in DEVICES else ""
+
+
 def stations_of(settings: Settings) -> list[str]:
     """The names of the stations that a line with these settings has."""
-    absent = set()
-    if settings.line.mode == "shadow":
-        absent = {"labeler", "scanner", "palletizer"}
-    elif settings.devices.printer.backend == "none":
-        absent = {"labeler", "scanner"}
-    elif settings.devices.scanner.backend == "none":
-        absent = {"scanner"}
-    if settings.line.mode == "shadow" or settings.devices.desk_printer.backend == "none":
-        absent.add("desk_printer")
-    return [name for name in STATIONS if name not in absent]
+    acts = settings.line.mode != "shadow"
+    counts = {
+        "labeler": settings.has_labeler,
+        "scanner": settings.has_scanner,
+        "palletizer": acts * len(robots_of(settings)),
+        "gates": acts and bool(settings.gates),
+        "desk_printer": acts and settings.devices.desk_printer.backend != "none",
+    }
+    return [numbered(kind, n + 1) for kind in STATIONS for n in range(counts.get(kind, 1))]
 
 
-def devices_of(settings: Settings) -> list[str]:
-    """The sections of `devices` that a line with these settings uses."""
-    kinds = [DEVICES[name] for name in stations_of(settings) if name in DEVICES]
-    return [kind for kind in kinds if kind != "drive" or settings.line.mode != "shadow"]
+def devices_of(settings: Settings) -> dict[str, Any]:
+    """The settings of each device that the line uses, by its name."""
+    devices, names = settings.each_device(), filter(None, map(device_of, stations_of(settings)))
+    shadow = settings.line.mode == "shadow"
+    return {name: devices[name] for name in names if not (shadow and name == "drive")}
 
 
 def simulated_devices(settings: Settings) -> list[str]:
     """The devices that the line uses, and that the settings ask to have simulated."""
-    devices = settings.devices
-    return [kind for kind in devices_of(settings) if getattr(devices, kind).backend == "sim"]
+    return [name for name, device in devices_of(settings).items() if device.backend == "sim"]
 
 
 def require_named_devices(settings: Settings, source: object) -> None:
     """Raise `UsageError` unless the settings name a back end for each device that the line uses."""
-    devices = [getattr(settings.devices, kind) for kind in devices_of(settings)]
-    if missing := [device for device in devices if not device.backend]:
+    unnamed = {each.kind: each for each in devices_of(settings).values() if not each.backend}
+    if missing := unnamed.values():
         needs = (
             f"devices.{each.kind}.backend ({', '.join(each.choices('backend'))})"
             for each in missing
@@ -164,8 +179,8 @@ class StationRunner:
     def build(self, now: float) -> Station | ConveyorController:
         """Make a new station, as at start-up."""
         settings, boot = self.settings, secrets.token_hex(6)
-        kind = DEVICES.get(self.name, "")
-        device: Any = self._open_device(kind) if kind in devices_of(settings) else None
+        used = device_of(self.name)
+        device: Any = self._open_device(used) if used in devices_of(settings) else None
         match self.name:
             case "presence_sensor":
                 return PresenceSensor(settings, device, boot)
@@ -181,6 +196,7 @@ class StationRunner:
                     now,
                     self.clock_offset,
                     Settings.configuration_problems,
+                    ideal_pace,
                     self.simulated,
                 )
             case "camera":
@@ -197,5 +213,7 @@ class StationRunner:
                 return DeskPrinter(device, boot)
             case "scanner":
                 return ScannerStation(device, boot)
+            case "gates":
+                return GateStation(settings, device, boot)
             case _:
-                return Palletizer(settings, device, boot)
+                return Palletizer(settings, device, boot, split_number(self.name)[1])

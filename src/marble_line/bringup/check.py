@@ -2,19 +2,23 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
 from typing import Any
 
+from marble_line.bringup import pace
 from marble_line.bringup.assembly import devices_of, load_line_model
 from marble_line.bringup.catalogue import ProductFiles
 from marble_line.bringup.settings import Settings
-from marble_line.common.errors import MarbleLineError
+from marble_line.common.errors import MarbleLineError, UsageError
 from marble_line.devices.drivers import open_device
 from marble_line.devices.protocols import Camera, Device, DeviceError, Sensors
-from marble_line.devices.settings import DriverSettings
+from marble_line.devices.settings import DeviceSettings, DriverSettings
 from marble_line.line.controller import routing
 from marble_line.line.jobs import Product
+from marble_line.line.outlet_checks import time_for_grade
+from marble_line.line.outlets import keeps_moving
+from marble_line.vision.camera.calibration import load_calibration
 
 OK, PROBLEM, SIMULATED, UNUSED = "ok", "problem", "simulated", "not used"
 
@@ -37,13 +41,49 @@ def check_line(settings: Settings, open_over_ros: OpenOverRos) -> Iterator[tuple
     catalogue = ProductFiles(settings)
     for name in catalogue.names()[1:]:
         yield _try("product", partial(_product, settings, catalogue, name))
-    for kind, device in settings.devices:
-        if kind not in devices_of(settings):
-            yield kind, UNUSED, ""
+    used = devices_of(settings)
+    for name, device in sorted(settings.each_device().items(), key=_in_the_files_order):
+        if name not in used:
+            yield name, UNUSED, ""
         elif device.backend == "sim":
-            yield kind, SIMULATED, ""
+            yield name, SIMULATED, ""
         else:
-            yield _try(kind, partial(_device, device, open_over_ros))
+            yield _try(name, partial(_device, device, open_over_ros))
+    if not problems and settings.line.mode != "shadow":
+        yield _try("pace", partial(_pace, settings))
+
+
+def _in_the_files_order(device: tuple[str, DriverSettings]) -> int:
+    return list(DeviceSettings.model_fields).index(device[1].kind)
+
+
+def _pace(settings: Settings) -> str:
+    """Name what limits the pace. Raises `UsageError` if a grade would be too late."""
+    found, grading = pace.limits(settings), 0.0
+    with suppress(MarbleLineError):  # the model's own row says why it cannot be loaded
+        grading = _grading_time(settings)
+        found.append(pace.Limit(60 / grading, f"grading, at {grading:.2f} s a slab here"))
+    available = time_for_grade(settings, settings.has_labeler)
+    if keeps_moving(settings) and grading > available:
+        raise UsageError(
+            f"a grade cannot arrive in time: it takes {grading:.2f} s here, and has "
+            f"{available:.2f} s; lower belt.speed, or move what follows the camera along"
+        )
+    pace.require_lead_times(settings)
+    first, *others = sorted(found)
+    rest = "".join(f"; then {each.pace:.0f}, by {each.part}" for each in others)
+    return f"at most {first.pace:.1f} slabs a minute, limited by {first.part}{rest}"
+
+
+def _grading_time(settings: Settings) -> float:
+    """The seconds that this computer takes to grade and inspect a picture of the largest format."""
+    from marble_line.bringup.grader import ModelGrader
+
+    grader, file = ModelGrader(load_line_model(settings)), settings.camera.calibration
+    scale = getattr(load_calibration(file) if file else None, "metres_per_pixel", 0.0)
+    scale = scale or settings.camera.metres_per_pixel
+    size = max(settings.slabs.formats, key=lambda each: each.length * each.width)
+    return grader.time_for(round(size.width / scale), round(size.length / scale), scale)
 
 
 def _try(part: str, test: Callable[[], str]) -> tuple[str, str, str]:
@@ -89,9 +129,10 @@ def _sensors(sensors: Sensors) -> str:
     reading = sensors.read()
     if reading.emergency_stop:
         raise DeviceError("the emergency stop is pressed; release it, or check its wiring")
-    first, second = ("blocked" if blocked else "clear" for blocked in reading.blocked)
+    first, second, *others = ("blocked" if blocked else "clear" for blocked in reading.blocked)
+    more = "".join(f"eye {number} {state}, " for number, state in enumerate(others, 3))
     encoder = "no encoder" if reading.position is None else "the encoder answers"
-    return f"first eye {first}, second eye {second}, {encoder}"
+    return f"first eye {first}, second eye {second}, {more}{encoder}"
 
 
 def _camera(camera: Camera) -> str:

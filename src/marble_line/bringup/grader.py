@@ -1,7 +1,9 @@
 """Grading and inspection together, as the classifier station and a replay use them."""
 
 import time
+from typing import Any
 
+import cv2
 import numpy as np
 
 from marble_line.grading.model import Model
@@ -24,6 +26,13 @@ class ModelGrader:
     def file(self) -> ModelFile:
         """The model's digest and bytes, which are published so that a bag holds them."""
         return ModelFile(self._model.digest, self._model.to_bytes())
+
+    def time_for(self, rows: int, columns: int, metres_per_pixel: float) -> float:
+        """The seconds that a picture of this size takes, as the quicker of two trials."""
+        marks = np.random.default_rng(0).integers(120, 220, (rows // 8 + 1, columns // 8 + 1, 3))
+        picture: Any = cv2.resize(marks.astype(np.uint8), (columns, rows))
+        slab = SlabImage(0.0, "", 0.0, picture, metres_per_pixel, self.calibration)
+        return min(self.grade(slab).grading_time for _ in range(2))
 
     def grade(self, slab: SlabImage) -> SlabGrade:
         """Grade and inspect one slab that the camera has cut from the belt."""

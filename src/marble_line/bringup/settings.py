@@ -10,8 +10,9 @@ from marble_line.common import schema
 from marble_line.common.errors import UsageError
 from marble_line.common.files import CONFIG, write_atomically
 from marble_line.common.schema import Schema, setting
-from marble_line.devices.settings import DeviceSettings
-from marble_line.line import layout
+from marble_line.devices.settings import DeviceSettings, DriverSettings, LinkSettings, RobotSettings
+from marble_line.line import layout, outlet_checks
+from marble_line.line.outlets import numbered
 from marble_line.line.settings import LineSettings
 
 SHIPPED = CONFIG / "line.yaml"
@@ -70,6 +71,38 @@ class Settings(LineSettings):
     recorder: RecorderSettings = RecorderSettings()
     console: ConsoleSettings = ConsoleSettings()
 
+    @model_validator(mode="after")
+    def _devices_are_apart(self) -> "Settings":
+        owners: dict[str, str] = {}
+        for name, device in self.each_device().items():
+            link = _exclusive_link(device)
+            if link and (owner := owners.setdefault(link, name)) != name:
+                fix = "namespace" if device.speaks_ros else "port"
+                raise ValueError(f"{owner} and {name} are both on {link}; give each its own {fix}")
+        return self
+
+    def each_device(self) -> dict[str, Any]:
+        """Each device's settings by its name. Robots after the first are `robot_2` and so on."""
+        devices: dict[str, Any] = dict(self.devices)
+        for number, robot in enumerate(self.robots, 1):
+            section = schema.merged(self.devices.robot.model_dump(), robot.device)
+            try:
+                own = schema.validate(RobotSettings, section, f"robots.{number - 1}.device")
+            except UsageError as error:
+                raise ValueError(str(error)) from error
+            devices[numbered("robot", number)] = own
+        return devices
+
+    @property
+    def has_labeler(self) -> bool:
+        """Whether slabs are labelled on the belt."""
+        return self.line.mode != "shadow" and self.devices.printer.backend != "none"
+
+    @property
+    def has_scanner(self) -> bool:
+        """Whether their labels are read back."""
+        return self.has_labeler and self.devices.scanner.backend != "none"
+
     @classmethod
     def load(cls, path: Path = SHIPPED) -> "Settings":
         """Read and check a settings file.
@@ -103,9 +136,20 @@ class Settings(LineSettings):
 
     def configuration_problems(self) -> list[str]:
         """Why the layout or the devices cannot work as they are set, each with its fix."""
-        return layout.problems(self) + device_limits.problems(self, self.devices)
+        found = layout.problems(self)
+        found += outlet_checks.problems(self, self.has_labeler, self.has_scanner)
+        return found + device_limits.problems(self, self.each_device())
 
     def require_workable(self, source: object) -> None:
         """Raise `UsageError`, naming `source`, if there are any `configuration_problems`."""
         if problems := self.configuration_problems():
             raise UsageError(f"{source}: {problems[0]}")
+
+
+def _exclusive_link(device: DriverSettings) -> str:
+    """What a device cannot share with another: a serial port, or a robot's address or topics."""
+    if not (isinstance(device, LinkSettings) and device.has_driver):
+        return ""
+    if isinstance(device, RobotSettings) and device.speaks_ros:
+        return device.topic("gripper/holding")
+    return device.address if device.is_serial or isinstance(device, RobotSettings) else ""

@@ -11,7 +11,7 @@ from pydantic import BaseModel, StringConstraints
 from marble_line.common.errors import MarbleLineError
 from marble_line.console.context import ConsoleContext, Context
 from marble_line.console.top_view import top_view
-from marble_line.line.controller import packml
+from marble_line.line.controller.machine import packml
 from marble_line.line.messages import LineState, Reply, Request, State
 from marble_line.records import reviews
 

@@ -11,7 +11,7 @@ from marble_line.common.errors import MarbleLineError
 from marble_line.console.context import ConsoleContext, Context
 from marble_line.console.line_routes import Text, message_or_raise
 from marble_line.console.record_routes import download
-from marble_line.line.controller.packml import STANDING
+from marble_line.line.controller.machine.packml import STANDING
 from marble_line.line.labels import id_in
 from marble_line.line.messages import Request
 from marble_line.records import stock, trace

@@ -18,6 +18,7 @@ _FOLDERS = {
     "printer": "printers",
     "scanner": "barcode_readers",
     "robot": "robots",
+    "gates": "gates",
     "desk_printer": "printers",
 }
 #: Drivers that are built as `driver(settings)`.

@@ -7,11 +7,11 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from marble_line.devices.gantry_path import CLEARANCE, Corner, path_at_height, path_over
+from marble_line.devices.gantry_path import CLEARANCE, Corner
+from marble_line.devices.gantry_planner import NEAR, GantryPlanner
 from marble_line.devices.motion import Motion
 from marble_line.devices.protocols import (
     DeviceError,
-    Obstacle,
     Placement,
     Progress,
     RobotStatus,
@@ -19,14 +19,10 @@ from marble_line.devices.protocols import (
 )
 from marble_line.devices.settings import RobotSettings
 
-#: How near counts as there, in metres and radians.
-NEAR = 0.002
-#: An empty gripper that is this near to being over its goal goes straight to it, in metres.
-ALREADY_ABOVE = 0.05
-#: The side of the square that the empty gripper is taken to fill, in metres.
-GRIPPER = 0.3
 #: A gantry that cannot turn a slab still places one that lies this far askew, in radians.
 SKEW = 0.1
+#: The vacuum is switched on this long before the pad lands on a moving slab, in seconds.
+VACUUM_EARLY = 0.2
 
 HOLDS_A_SLAB = "the gripper holds a slab; support it, vent the vacuum and take it off"
 
@@ -46,11 +42,13 @@ class GantryState:
 class Gantry(ABC):
     """Picks a slab, places it, and returns to wait above the pick point.
 
+    One that follows the belt stays at the stack until it is given a slab, or is told to park.
     It checks its position and its vacuum at every step. A driver supplies the abstract methods.
     """
 
     def __init__(self, settings: RobotSettings) -> None:
         self.settings = settings
+        self._planner = GantryPlanner(settings)
         self._steps: Steps | None = None
         self._status = RobotStatus(Progress.UNKNOWN)
         self._tool = Spot()
@@ -85,23 +83,33 @@ class Gantry(ABC):
             raise DeviceError(f"the gantry stopped: {self.failure}; clear the area, then reset")
 
     def start(self, placement: Placement) -> None:
+        if placement.belt_speed:
+            self._begin(self._place_from_moving_belt(placement, self.now()), placement)
+        else:
+            self._begin(self._place(placement), placement)
+
+    def park(self) -> None:
+        self._begin(self._rise())
+
+    def _begin(self, steps: Steps, job: Placement | None = None) -> None:
         self._steps, self._status = None, RobotStatus(Progress.PICKING)
         try:
-            self._require_possible(placement)
+            if job:
+                self._require_possible(job)
             self.check()
             self.require_ready_to_move()
         except DeviceError as error:
             self._status = RobotStatus(Progress.REFUSED, str(error))
             return
-        self._steps = self._place(placement)
-        next(self._steps)
+        self._steps = steps
+        next(steps)
 
     def poll(self) -> RobotStatus:
         if not self._steps:
             return self._status
         try:
             state = self.state()
-            self._tool = self._spot(state)
+            self._tool = self._planner.spot(state.axes)
             self._steps.send(state)
         except StopIteration:
             self._steps = None
@@ -133,9 +141,9 @@ class Gantry(ABC):
 
     def _require_possible(self, job: Placement) -> None:
         lowest = max(job.pick.z, job.place.z) + job.thickness + CLEARANCE
-        lowest = max(
-            lowest, *(each.spot.z for each in self._path(job.pick, job.place, job, loaded=True))
-        )
+        pick = replace(job.pick, x=max(job.pick.x, job.pick_from))
+        path = self._planner.path(pick, job.place, job, loaded=True)
+        lowest = max(lowest, *(each.spot.z for each in path))
         if self.settings.travel_height < lowest - 1e-9:
             raise DeviceError(f"robot.travel_height must be at least {lowest:.2f} m")
         turn = math.remainder(job.place.yaw - job.pick.yaw, math.pi)
@@ -144,53 +152,75 @@ class Gantry(ABC):
 
     def _place(self, job: Placement) -> Steps:
         yield
-        yield from self._go(self._path(self._tool, job.pick, job))
+        planner = self._planner
+        yield from self._go(planner.path(self._tool, job.pick, job))
         if not (yield from self._switch_vacuum(True)):
             yield from self._switch_vacuum(False)
-            yield from self._go(self._path(job.pick, self._waiting_place(job), job))
+            yield from self._go(planner.path(job.pick, planner.waiting_place(job), job))
             self._status = RobotStatus(Progress.NO_GRIP, "no vacuum on the slab")
             return
-        yield from self._go(self._path(job.pick, job.place, job, loaded=True), holding=True)
-        if not (yield from self._switch_vacuum(False)):
-            raise DeviceError("the gripper does not let go of the slab")
-        yield from self._go(self._path(job.place, self._waiting_place(job), job))
+        yield from self._go(planner.path(job.pick, job.place, job, loaded=True), holding=True)
+        yield from self._let_go()
+        if not job.pick_to:  # one that follows the belt goes from here to its next slab
+            yield from self._go(planner.path(job.place, planner.waiting_place(job), job))
         self._status = RobotStatus(Progress.PLACED)
 
-    def _path(self, start: Spot, end: Spot, job: Placement, loaded: bool = False) -> list[Corner]:
-        is_above = math.dist((start.x, start.y), (end.x, end.y)) < ALREADY_ABOVE
-        if is_above and not loaded:
-            return [Corner(start), Corner(end)]
-        if is_above or self.settings.lift == "full" or not job.obstacles:
-            return path_at_height(start, end, self.settings.travel_height)
-        load = (job.length, job.width, job.thickness) if loaded else (GRIPPER, GRIPPER, 0.0)
-        obstacles = [*job.obstacles, *(Obstacle(*each) for each in self.settings.obstacles)]
-        return path_over(start, end, load, obstacles, self.settings.travel_height)
+    def _place_from_moving_belt(self, job: Placement, began: float) -> Steps:
+        """The motion does not wait for the vacuum, so it is stopped if the lift brings nothing."""
+        yield
+        planned = self.now()
+        try:
+            pick = self._planner.moving_pick(self._tool, job, planned - began)
+        except DeviceError as error:
+            self._status = RobotStatus(Progress.REFUSED, str(error))
+            return
+        self.move(pick.motion)
+        while self.now() - planned < pick.touches - VACUUM_EARLY:
+            _require_holding((yield), False)
+        self.vacuum(True)
+        state = yield
+        while self.now() - planned < pick.clear:
+            state = yield
+        if not state.holding:
+            self.halt()
+            while (yield).moving:
+                pass
+            if not (yield from self._switch_vacuum(False)):
+                raise DeviceError("something is stuck to the gripper")
+            self._status = RobotStatus(Progress.NO_GRIP, "no vacuum on the slab")
+            return
+        self._status = RobotStatus(Progress.CARRYING)
+        yield from self._follow(pick.motion, holding=True, lift=0.0)
+        yield from self._let_go()
+        self._status = RobotStatus(Progress.PLACED)
 
-    def _waiting_place(self, job: Placement) -> Spot:
-        """Above the pick point, where the next slab passes under the gripper."""
-        if self.settings.lift == "full" or not job.obstacles:
-            return replace(job.pick, z=self.settings.travel_height)
-        return replace(job.pick, z=job.pick.z - job.thickness + self.settings.waiting_height)
+    def _rise(self) -> Steps:
+        yield
+        above = replace(self._tool, z=max(self._tool.z, self.settings.travel_height))
+        yield from self._go([Corner(self._tool), Corner(above)])
+        self._status = RobotStatus(Progress.PLACED)
 
     def _go(self, path: list[Corner], holding: bool = False) -> Steps:
         """With a slab, the belt is free once the gantry is past the end of its first lift."""
-        corners = [self._axes(corner.spot) for corner in path]
-        if all(math.dist(corner, corners[0]) <= NEAR for corner in corners):
-            return
-        spares = [corner.spare for corner in path]
-        limits = self.settings.speed, self.settings.acceleration
-        self.move(Motion.through(list(zip(corners, spares, strict=True)), *limits))
-        lift = next(filter(None, (math.dist(corner[:3], corners[0][:3]) for corner in corners)), 0)
+        motion = self._planner.motion(path)
+        if motion.duration:
+            self.move(motion)
+            start, *corners = (self._planner.axes(corner.spot)[:3] for corner in path)
+            lift = next(filter(None, (math.dist(corner, start) for corner in corners)), 0)
+            yield from self._follow(motion, holding, lift)
+
+    def _follow(self, motion: Motion, holding: bool, lift: float) -> Steps:
         while True:
             state = yield
-            if state.holding != holding:
-                raise DeviceError(
-                    "the slab was dropped" if holding else "something is stuck to the gripper"
-                )
-            if holding and math.dist(state.axes[:3], corners[0][:3]) >= lift:
+            _require_holding(state, holding)
+            if holding and math.dist(state.axes[:3], motion.knots[0].axes[:3]) >= lift:
                 self._status = RobotStatus(Progress.CARRYING)
-            if not state.moving and math.dist(state.axes, corners[-1]) <= NEAR:
+            if not state.moving and math.dist(state.axes, motion.end) <= NEAR:
                 return
+
+    def _let_go(self) -> Steps:
+        if not (yield from self._switch_vacuum(False)):
+            raise DeviceError("the gripper does not let go of the slab")
 
     def _switch_vacuum(self, on: bool) -> Generator[None, GantryState, bool]:
         """Whether the vacuum switch followed in time."""
@@ -201,10 +231,9 @@ class Gantry(ABC):
                 return False
         return True
 
-    def _axes(self, spot: Spot) -> tuple[float, ...]:
-        x, y, z = self.settings.origin
-        return (spot.x - x, spot.y - y, spot.z - z, spot.yaw)[: 3 + self.settings.turns]
 
-    def _spot(self, state: GantryState) -> Spot:
-        zeros = (*self.settings.origin, 0.0)
-        return Spot(*(axis + zero for axis, zero in zip(state.axes, zeros, strict=False)))
+def _require_holding(state: GantryState, holding: bool) -> None:
+    if state.holding != holding:
+        raise DeviceError(
+            "the slab was dropped" if holding else "something is stuck to the gripper"
+        )

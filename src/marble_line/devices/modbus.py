@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from pymodbus.client import ModbusSerialClient, ModbusTcpClient
@@ -59,9 +60,11 @@ class ModbusClient:
         """Read one coil."""
         return self._bits("read_coils", address, 1)[0]
 
-    def inputs(self, address: int, count: int) -> list[bool]:
-        """Read `count` discrete inputs."""
-        return self._bits("read_discrete_inputs", address, count)
+    def inputs_at(self, addresses: Sequence[int]) -> list[bool]:
+        """Read some discrete inputs that lie near each other, in one request."""
+        first = min(addresses)
+        inputs = self._bits("read_discrete_inputs", first, max(addresses) - first + 1)
+        return [inputs[address - first] for address in addresses]
 
     def register(self, address: int) -> int:
         """Read one holding register."""
@@ -71,9 +74,11 @@ class ModbusClient:
         """Read `count` input registers."""
         return self._words("read_input_registers", address, count)
 
-    def set_coil(self, address: int) -> None:
-        """Switch one coil on."""
-        self._request("write_coil", address, value=True)
+    def set_coil(self, address: int, on: bool = True) -> None:
+        """Switch one coil, and check the echo."""
+        echo = self._request("write_coil", address, value=on)
+        if (echo.address, echo.bits[0]) != (address, on):
+            raise self._failure()
 
     def write(self, address: int, value: int) -> None:
         """Write one holding register, and check the echo."""

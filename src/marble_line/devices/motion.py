@@ -84,6 +84,38 @@ class Motion:
                 knots.append((time, start + done * direction, reached * direction))
         return cls(tuple(Knot(float(t), _axes(p / scales), _axes(v / scales)) for t, p, v in knots))
 
+    @classmethod
+    def ramp(
+        cls, start: Axes, speeds: tuple[float, float], rise: float, acceleration: float
+    ) -> "Motion":
+        """The quickest change from one speed along x to another, while z changes by `rise`.
+
+        It is a part of a motion, and need not begin or end at rest.
+        """
+        change = speeds[1] - speeds[0]
+        root = math.hypot(change**2, 8 * acceleration * rise)
+        seconds = math.sqrt((change**2 + root) / 2) / acceleration
+        x, y, z, *yaw = start
+
+        def knot(share: float, climb: float) -> Knot:
+            time, speed = share * seconds, speeds[0] + share * change
+            axes = (x + (speeds[0] + speed) / 2 * time, y, z + share * rise, *yaw)
+            return Knot(time, axes, (speed, 0.0, climb, 0.0)[: len(start)])
+
+        return cls((knot(0.0, 0.0), knot(0.5, 2 * rise / seconds), knot(1.0, 0.0)))
+
+    def then(self, other: "Motion") -> "Motion":
+        """This motion, followed by one that begins as it ends."""
+        later = (replace(knot, time=knot.time + self.duration) for knot in other.knots[1:])
+        return Motion((*self.knots, *later))
+
+    def coast(self, seconds: float) -> "Motion":
+        """This motion, carried on at its last velocity for so many seconds."""
+        last = self.knots[-1]
+        axes = _axes(np.add(last.axes, np.multiply(last.velocity, seconds)))
+        ending = [Knot(last.time + seconds, axes, last.velocity)] if seconds > 1e-6 else []
+        return Motion((*self.knots, *ending))
+
     @property
     def duration(self) -> float:
         """The seconds that it takes."""

@@ -31,7 +31,7 @@ class Device(Protocol):
 class EyeChange:
     """A change of one photo-eye that the device caught between two readings."""
 
-    eye: int  # 0 before the camera, 1 before the labeler
+    eye: int  # 0 before the camera, 1 before the labeler, then the outlets' eyes
     blocked: bool
     position: float | None  # the encoder's, if the device latched it
 
@@ -41,7 +41,7 @@ class Reading:
     """The state of all of the belt's sensors at one moment. Positions are in metres."""
 
     position: float | None  # belt travel from any zero, never wrapping; None without an encoder
-    blocked: tuple[bool, bool]
+    blocked: tuple[bool, ...]
     emergency_stop: bool
     changes: tuple[EyeChange, ...] = ()  # caught since the last reading, oldest first
 
@@ -107,7 +107,7 @@ class Printer(Device, Protocol):
 
 
 class Scanner(Device, Protocol):
-    """The barcode reader at the pick point."""
+    """The barcode reader after the labeler."""
 
     def read(self) -> tuple[str, ...]:
         """Every different barcode in view now, and none from before this call."""
@@ -146,6 +146,9 @@ class Placement:
     pick: Spot = Spot()
     place: Spot = Spot()
     obstacles: tuple[Obstacle, ...] = ()  # the belt with its slabs, and the stack in each bay
+    belt_speed: float = 0.0  # at which the slab moves on from `pick`, from the call of `start`
+    pick_from: float = 0.0  # the x between which a moving slab may be gripped
+    pick_to: float = 0.0
 
 
 class Progress(IntEnum):
@@ -188,3 +191,20 @@ class Robot(Device, Protocol):
 
     def reset(self) -> None:
         """Get ready again after a failure. Only ever follows an operator's command."""
+
+
+class BeltFollowingRobot(Robot, Protocol):
+    """A robot that can be given a placement with a `belt_speed`."""
+
+    def park(self) -> None:
+        """Begin to rise clear of the stack that was served last. `poll` ends with `PLACED`."""
+
+
+class Gates(Device, Protocol):
+    """The gates along the belt, and the sensors that say when their lanes are full."""
+
+    def switch(self, opened: tuple[bool, ...]) -> None:
+        """Tell each gate to be open or shut, and return without waiting for it."""
+
+    def full(self) -> tuple[bool, ...]:
+        """Whether each lane has room for no more than the slabs that are entering it."""

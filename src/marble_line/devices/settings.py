@@ -12,6 +12,9 @@ _SERIAL_PORT = re.compile(r"/.+|COM\d+", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63})(?::(\d{1,5}))?", re.ASCII)
 
 
+MOST_INPUTS = 2000  # that one Modbus request reads
+
+
 def _from_hex(value: Any) -> Any:
     in_hex = isinstance(value, str) and re.fullmatch(r"0x[0-9a-f]+", value, re.IGNORECASE)
     return int(value, 16) if in_hex else value
@@ -123,11 +126,13 @@ class SensorSettings(ModbusSettings):
     kind = "sensors"
 
     backend: str = setting("", "A Modbus I/O module, or ROS topics")
-    eye_inputs: tuple[Register, Register] = setting((0, 1), "modbus: discrete input of each eye")
+    eye_inputs: tuple[Register, ...] = setting(
+        (0, 1), "modbus: discrete input of each eye, in the manual's order", min_length=2
+    )
     eyes_blocked_when: Literal["on", "off"] = setting("on", "modbus: an eye's input under a slab")
     safe_input: Register = setting(2, "modbus: discrete input that an emergency stop turns off")
     edge_counters: tuple[Register, ...] = setting(
-        (), "modbus: input register that counts each eye's pulses, if there is one", max_length=2
+        (), "modbus: input register that counts each eye's pulses, if there is one"
     )
     metres_per_count: float = setting(
         0.0, "Belt travel per count of the encoder; 0 without one", "m", ge=-1, le=1
@@ -135,16 +140,22 @@ class SensorSettings(ModbusSettings):
     encoder_register: Register = setting(0, "modbus: first of the encoder's two input registers")
     first_word: Literal["low", "high"] = setting("low", "modbus: which half of the count is first")
     topics: RosName = setting(
-        "io", "ros: namespace of `first_eye`, `second_eye`, `emergency_stop` and `encoder`"
+        "io", "ros: namespace of the eyes' topics, and of `emergency_stop` and `encoder`"
+    )
+    eye_topics: tuple[RosName, ...] = setting(
+        ("first_eye", "second_eye"), "ros: topic of each eye, in the manual's order", min_length=2
     )
 
     @model_validator(mode="after")
     def _inputs_differ(self) -> "SensorSettings":
         inputs = {*self.eye_inputs, self.safe_input}
-        if len(inputs) < 3 or max(inputs) - min(inputs) >= 2000:  # the most that one request reads
-            raise ValueError(
-                "eye_inputs and safe_input must be three different inputs near each other"
-            )
+        too_far = max(inputs) - min(inputs) >= MOST_INPUTS
+        if len(inputs) <= len(self.eye_inputs) or too_far:
+            raise ValueError("eye_inputs and safe_input must be different inputs near each other")
+        if len(self.edge_counters) > len(self.eye_inputs):
+            raise ValueError("edge_counters lists more registers than there are eyes")
+        if len({*self.eye_topics}) < len(self.eye_topics):
+            raise ValueError("eye_topics names one topic twice")
         return self
 
 
@@ -271,6 +282,15 @@ class RobotSettings(LinkSettings):
     )
     turns: bool = setting(False, "Whether a gantry has a fourth axis, which turns the slab")
     grip_time: float = setting(1.0, "Longest wait for the vacuum to rise or fall", "s", gt=0, le=10)
+    dwell: float = setting(
+        0.15, "Time for which a gantry rides on a moving slab before it lifts", "s", ge=0.1, le=2
+    )
+    cycle_time: float = setting(
+        4.0, "action: usual time of a placement, for `check` and the OEE", "s", gt=0, le=600
+    )
+    namespace: RosName | Literal[""] = setting(
+        "", "trajectory, action: what goes before its topics, to tell several robots apart"
+    )
     controller: RosName = setting(
         "gantry_controller", "trajectory: name of the joint trajectory controller"
     )
@@ -284,6 +304,40 @@ class RobotSettings(LinkSettings):
         """Whether we plan the robot's moves, so that `travel_height` and `turns` apply."""
         return self.backend in ("gcode", "trajectory")
 
+    @property
+    def is_planned_here(self) -> bool:
+        """Whether it is such a gantry, or the simulated one."""
+        return self.is_gantry or self.backend == "sim"
+
+    def topic(self, name: str) -> str:
+        """A ROS name of this robot's, within its `namespace` unless it is absolute."""
+        return f"{self.namespace}/{name}" if self.namespace and name[0] != "/" else name
+
+
+class GateDeviceSettings(ModbusSettings):
+    """The outputs that switch the gates, and the sensors that say when a lane is full."""
+
+    kind = "gates"
+
+    backend: str = setting("", "A Modbus I/O module, or ROS topics; needed if `gates` lists any")
+    outputs: tuple[Register, ...] = setting((), "modbus: the coil that opens each gate")
+    full_inputs: tuple[Register, ...] = setting(
+        (), "modbus: discrete input of each lane's full sensor, if the lanes have them"
+    )
+    full_when: Literal["on", "off"] = setting("on", "modbus: that input when its lane is full")
+    topics: tuple[RosName, ...] = setting((), "ros: namespace of each gate's `open` and `full`")
+    reports_full: bool = setting(True, "ros: false if the lanes have no full sensors")
+
+    @model_validator(mode="after")
+    def _signals_differ(self) -> "GateDeviceSettings":
+        for name in ("outputs", "full_inputs", "topics"):
+            if len({*getattr(self, name)}) < len(getattr(self, name)):
+                raise ValueError(f"{name} lists the same one for two gates")
+        inputs = self.full_inputs
+        if inputs and (len(inputs) != len(self.outputs) or max(inputs) - min(inputs) >= MOST_INPUTS):
+            raise ValueError("full_inputs needs an input for each output, near each other")
+        return self
+
 
 class DeviceSettings(Schema):
     """The `devices` section, with one part for each device."""
@@ -294,16 +348,5 @@ class DeviceSettings(Schema):
     printer: PrinterSettings = PrinterSettings()
     scanner: ScannerSettings = ScannerSettings()
     robot: RobotSettings = RobotSettings()
+    gates: GateDeviceSettings = GateDeviceSettings()
     desk_printer: DeskPrinterSettings = DeskPrinterSettings()
-
-    @model_validator(mode="after")
-    def _serial_ports_are_not_shared(self) -> "DeviceSettings":
-        owners: dict[str, str] = {}
-        for kind, device in self:
-            if isinstance(device, LinkSettings) and device.has_driver and device.is_serial:
-                owner = owners.setdefault(device.address, kind)
-                if owner != kind:
-                    raise ValueError(
-                        f"{owner} and {kind} are both on {device.address}; give each its own port"
-                    )
-        return self

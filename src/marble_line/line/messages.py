@@ -75,6 +75,8 @@ class Task(IntEnum):
     LOAD_MODEL = 7
     PRINT = 8  # a label on the desk printer
     RECOGNISE = 9  # whether another model knows the stone of some recent slabs
+    DIVERT = 10  # into a gate's lane
+    PARK = 11  # a robot that follows the belt rises from the stack that it has just served
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,9 @@ class Command:
     number: str = ""
     boot: str = ""  # of the station: one that has restarted ignores its predecessor's commands
     slab_id: str = ""
-    earliest: float = 0.0  # belt positions between which to capture or label
+    earliest: float = 0.0  # belt positions between which to act; a pick's place is at this one
     latest: float = 0.0
-    text: tuple[str, ...] = ()  # a barcode and a label's lines, or a model's path and IDs
+    text: tuple[str, ...] = ()  # a barcode and its label's lines, a model's path and IDs, or a gate
     placement: Placement = Placement()  # a capture has only the slab's thickness
 
 
@@ -109,6 +111,16 @@ class GripperState:
     stamp: float
     tool: Spot
     slab_id: str  # of the slab that it carries
+    robot: int = 1
+
+
+@dataclass(frozen=True)
+class GateState:
+    """Which gates are told to be open, and which of their lanes are full."""
+
+    stamp: float
+    open: tuple[bool, ...]
+    full: tuple[bool, ...]
 
 
 @dataclass(frozen=True)
@@ -261,6 +273,18 @@ class PalletState:
 
 
 @dataclass(frozen=True)
+class OutletState:
+    """A robot or a gate, as the screens show it."""
+
+    name: str  # such as `robot 2` or `gate 5`
+    place: float  # from the start of the belt, in metres
+    state: str  # `ready`, `busy`, `lane full`, `finishing`, `paused` or `stopped`
+    problem: str  # why it is stopped
+    slab_id: str  # of the slab that it has been told to take
+    finished: int  # slabs that left by it since the conveyor node started
+
+
+@dataclass(frozen=True)
 class OrderLine:
     """How much of one grade an order asks for and has. With no `grade`, every grade counts."""
 
@@ -303,12 +327,13 @@ class LineState:
     alarms: tuple[Alarm, ...]
     questions: tuple[Question, ...]
     slabs: tuple[TrackedSlab, ...]  # on the belt, the foremost first
-    in_gripper: str
+    in_gripper: str  # of the first robot that carries one
     pallets: tuple[PalletState, ...]
     finished: int  # slabs put on any pallet since the conveyor node started
     throughput: float  # slabs a second, over the last few
     simulated: tuple[str, ...] = ()  # the devices that are not real
     job: JobState = JobState()
+    outlets: tuple[OutletState, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -341,6 +366,7 @@ Message = (
     | Command
     | CommandResult
     | GripperState
+    | GateState
     | SlabImage
     | SlabGrade
     | ModelFile

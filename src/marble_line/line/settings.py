@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import model_validator
 
 from marble_line.common.schema import Schema, setting, suggest
+from marble_line.line.outlet_settings import GateSettings, RobotOutletSettings
 
 REVIEW = "review"
 
@@ -56,14 +57,23 @@ class LayoutSettings(Schema):
     camera: float = setting(0.55, "Centre of the camera's view", "m", gt=0)
     second_eye: float = setting(0.9, "Photo-eye that confirms a slab before its label", "m", gt=0)
     labeler: float = setting(1.4, "Where the label is stuck on", "m", gt=0)
-    pick: float = setting(1.85, "Where a slab's centre stops to be scanned and picked", "m", gt=0)
+    scanner: float = setting(
+        0.0, "Where labels are read as they pass; 0 reads them at rest, at `pick`", "m", ge=0
+    )
+    pick: float = setting(
+        1.85, "Where a slab's centre stops to be picked, if no outlets are listed", "m", gt=0
+    )
+    end_eye: float = setting(
+        0.0, "Photo-eye after the last outlet, for slabs that none took; 0 if none", "m", ge=0
+    )
 
-    @model_validator(mode="after")
-    def _in_order(self) -> "LayoutSettings":
-        for (before, here), (after, there) in pairwise(self):
+    def require_in_order(self, *left_out: str) -> None:
+        """Raise `ValueError` unless each station that is in use comes after the one before."""
+        used = [(name, place) for name, place in self if name not in left_out]
+        used = used[:1] + [(name, place) for name, place in used[1:] if place]
+        for (before, here), (after, there) in pairwise(used):
             if there <= here:
-                raise ValueError(f"{after} ({there} m) must come after {before} ({here} m)")
-        return self
+                raise ValueError(f"layout: {after} ({there} m) must come after {before} ({here} m)")
 
 
 class TrackingSettings(Schema):
@@ -147,6 +157,9 @@ class ClassifierSettings(Schema):
 
     model: str = setting("", "File from `marble-line train`")
     timeout: float = setting(10.0, "A slab with no grade by then goes to review", "s", gt=0, le=600)
+    latency: float = setting(
+        1.0, "Time to allow for a grade, where the belt does not wait for one", "s", gt=0, le=600
+    )
 
 
 class Shade(Schema):
@@ -213,7 +226,11 @@ class PalletSettings(Schema):
     """Where the pallets stand, and how much each takes."""
 
     bays: tuple[tuple[float, float], ...] = setting(
-        _BAYS, "x and y of each pallet's centre; the first is for review", "m", min_length=2
+        _BAYS,
+        "x and y of each pallet's centre. Without a review lane, a robot's first is for review",
+        "m",
+        min_length=2,
+        max_length=500,
     )
     length: float = setting(0.85, "Usable length of a pallet, along x", "m", gt=0, le=5)
     width: float = setting(0.65, "Usable width of a pallet", "m", gt=0, le=5)
@@ -251,6 +268,23 @@ class LineSettings(Schema):
     routing: tuple[RoutingRule, ...] = setting(
         (), "Rules of `grade`, `shade`, `size`, `defect`, `pallet`, `uniform`; the first fit wins"
     )
+
+    robots: tuple[RobotOutletSettings, ...] = setting(
+        (),
+        "The robots, in order. With none and no gates, there is one at `layout.pick`",
+        max_length=16,
+    )
+    gates: tuple[GateSettings, ...] = setting((), "The gates, in order", max_length=64)
+
+    @property
+    def lists_outlets(self) -> bool:
+        """Whether the line has the `robots` and `gates` listed, and not one at `layout.pick`."""
+        return bool(self.robots or self.gates)
+
+    @model_validator(mode="after")
+    def _stations_are_in_order(self) -> "LineSettings":
+        self.layout.require_in_order(*["pick"] * self.lists_outlets)
+        return self
 
     @model_validator(mode="after")
     def _rules_can_match(self) -> "LineSettings":

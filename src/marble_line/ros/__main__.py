@@ -1,4 +1,7 @@
-"""One node in a process of its own: `python -m marble_line.ros NODE [--ros-args ...]`."""
+"""One node in a process of its own: `python -m marble_line.ros NODE [--ros-args ...]`.
+
+A number after `palletizer` says which of several robots it serves.
+"""
 
 import faulthandler
 import os
@@ -14,10 +17,12 @@ def main() -> None:
         signal.signal(number, lambda *_: os._exit(0))
 
     from marble_line.common.errors import exit_on_error
+    from marble_line.line.outlets import numbered
     from marble_line.ros.runtime import LONGEST_SHUTDOWN, run
 
+    name, robot = sys.argv[1], "".join(sys.argv[2:3])
     with exit_on_error():
-        run([sys.argv[1]], {}, sys.argv[1:])
+        run([numbered(name, int(robot)) if robot.isdecimal() else name], {}, sys.argv[1:])
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     faulthandler.dump_traceback_later(LONGEST_SHUTDOWN, exit=True)  # Python waits for its threads

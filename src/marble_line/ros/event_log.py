@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.jobs import job_title
 from marble_line.line.messages import Alarm, LineState, Severity, State, StationStatus
 

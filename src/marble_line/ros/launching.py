@@ -15,6 +15,7 @@ from pydantic import FilePath, TypeAdapter, ValidationError
 from launch import LaunchDescription
 from marble_line.common.errors import UsageError
 from marble_line.common.scratch import scratch_folder
+from marble_line.line.outlets import split_number
 from marble_line.wire.fields import PACKAGE
 
 #: The arguments that every launch file which starts our nodes takes.
@@ -64,7 +65,8 @@ def node_actions(
     return [
         Node(
             package=PACKAGE,
-            executable=name,
+            executable=kind,
+            arguments=[str(number)] if number > 1 else None,
             namespace=launch_argument(context, "namespace", str),
             parameters=[*([file] if file else []), *sim_time, as_text],
             output="screen",
@@ -73,4 +75,5 @@ def node_actions(
             respawn_delay=2.0,
         )
         for name in nodes
+        for kind, number in [split_number(name)]
     ]

@@ -68,7 +68,7 @@ class LineNode(Node):
 
     def _refuse_unsafe_parameters(self) -> None:
         """No parameter may put a real device or record under a simulated clock."""
-        devices = [getattr(self.settings.devices, kind) for kind in devices_of(self.settings)]
+        devices = devices_of(self.settings).values()
         for device in (each for each in devices if each.has_driver):
             if self.lockstep:
                 raise UsageError(

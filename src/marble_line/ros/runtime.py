@@ -22,7 +22,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-from marble_line.bringup.assembly import STATIONS
+from marble_line.bringup.assembly import STATIONS, station_kind
 from marble_line.common.errors import UsageError
 from marble_line.common.files import CONFIG
 from marble_line.common.scratch import reclaim_shared_memory
@@ -76,7 +76,7 @@ def ros_context(arguments: Sequence[str] = ()) -> Iterator[None]:
 
 def _reuse_freed_frames() -> None:
     """glibc hands each freed frame back to the kernel, and faulting it in again takes longer
-    than soutcome it. These are M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
+    than filling it. These are M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
     if platform.libc_ver()[0] == "glibc":
         for option, size in ((-3, 32 << 20), (-1, 256 << 20)):
             ctypes.CDLL(None).mallopt(option, size)
@@ -146,7 +146,7 @@ def run(
         running.enter_context(ros_context(arguments))
         nodes: dict[str, LineNode] = {}
         for name in names:
-            module, kind = NODES[name]
+            module, kind = NODES[station_kind(name)]
             make = getattr(import_module(f"{__package__}.nodes.{module}"), kind)
             nodes[name] = make(name, exits, parameter_overrides=overrides)
             running.callback(nodes[name].destroy_node)

@@ -7,10 +7,10 @@ from contextlib import ExitStack, closing
 
 from marble_line.bags.recorder import RecorderStation
 from marble_line.bags.writer import BagWriter
-from marble_line.bringup.assembly import STATIONS, stations_of
+from marble_line.bringup.assembly import STATIONS, station_kind, stations_of
 from marble_line.bringup.settings import Settings
 from marble_line.line.messages import LineState, Message, SlabGrade
-from marble_line.sim.planning.plan import STEP, Plan
+from marble_line.sim.planning.plan import Plan
 from marble_line.sim.shift import Shift
 from marble_line.sim.station_runner import SimStationRunner
 
@@ -31,7 +31,7 @@ class OfflineLine:
                 )
                 self.runners[name] = opened.enter_context(closing(runner))
                 self._inboxes[name] = []
-                for kind in STATIONS[name].subscribes:
+                for kind in STATIONS[station_kind(name)].subscribes:
                     self._listeners[kind].append(self._inboxes[name])
             self._recorder = self._record(settings, opened) if settings.recorder.bag else None
             self._opened = opened.pop_all()
@@ -44,7 +44,7 @@ class OfflineLine:
     def step(self) -> None:
         """Advance the world by one tick, and then step each station once."""
         shift = self.shift
-        request = shift.step(STEP)
+        request = shift.step(shift.plan.step)
         now = shift.world.now
         if request:
             shift.operator.receive(request, self.runners["conveyor"].request(request, now))

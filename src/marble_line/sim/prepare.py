@@ -13,7 +13,7 @@ from marble_line.bringup.catalogue import ProductFiles
 from marble_line.bringup.device_limits import UNDER_GRIPPER
 from marble_line.bringup.settings import SHIPPED, Settings
 from marble_line.common.errors import ImageError, UsageError
-from marble_line.common.files import write_atomically
+from marble_line.common.files import CONFIG, write_atomically
 from marble_line.common.images import (
     NO_OPTIONS,
     ReadOptions,
@@ -29,7 +29,7 @@ from marble_line.records.integrity import require_intact
 from marble_line.records.writing.writer import end_simulation
 from marble_line.sim.planning.jobs import true_jobs
 from marble_line.sim.planning.photos import FedPhoto
-from marble_line.sim.planning.plan import Plan
+from marble_line.sim.planning.plan import Plan, step_for
 from marble_line.sim.planning.scenario import Scenario, Stone
 from marble_line.sim.rendering.optics import GREY_PATCH
 from marble_line.sim.rendering.stone import GRADES, synthetic_slab
@@ -69,13 +69,17 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
     """Choose the stone, train a model if none is given, and save the shift's settings and plan."""
     out, scenario = options.out.absolute(), options.scenario
     slabs = options.slabs or scenario.slabs
-    settings = Settings.load(options.config).changed(scenario.settings, "the scenario's settings")
+    config = options.config
+    if scenario.cell and config == SHIPPED:
+        config = CONFIG / "cells" / f"{scenario.cell}.yaml"
+    settings = Settings.load(config).changed(scenario.settings, "the scenario's settings")
     settings = settings.changed(options.overrides, "params_file")
     settings = settings.without_secrets().changed(_simulated(settings, options, out))
+    scenario.require_outlets(settings)
     thickest = max(job.settings.slabs.thickness for job in true_jobs(scenario, settings))
     waits_at = max(settings.devices.robot.waiting_height, thickest + UNDER_GRIPPER)
     settings = settings.changed({"devices": {"robot": {"waiting_height": waits_at}}})
-    settings.require_workable(options.config)
+    settings.require_workable(config)
     if scenario.stone == "plain" and (options.images or options.model):
         raise UsageError("a scenario on plain stone takes no --images and no --model")
     if scenario.products and (options.images or options.model or settings.classifier.model):
@@ -103,7 +107,7 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
             if any(photo.lies for photo in photos):
                 changes["camera"] = {"grey_patch": ()}  # a real frame does not show the rig's
         settings = settings.changed(changes)
-        settings.require_workable(options.config)
+        settings.require_workable(config)
         if teaches:
             model.save(path)
 
@@ -112,6 +116,7 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
         out=out,
         start=start,
         slabs=slabs,
+        step=step_for(settings.belt.speed),
         seed=options.seed,
         speed=options.speed,
         attended=not options.console,
@@ -165,6 +170,10 @@ def _simulated(settings: Settings, options: SimOptions, out: Path) -> dict[str, 
             kind: {"backend": "none" if device.backend == "none" else "sim"}
             for kind, device in settings.devices
         },
+        "robots": [
+            robot.model_dump() | {"device": robot.device | {"backend": "sim"}}
+            for robot in settings.robots
+        ],
         "recorder": {"bag": str(options.record.absolute()) if options.record else ""},
         "console": {"enabled": options.console},
     }

@@ -64,7 +64,7 @@ class Shift:
     def done(self) -> int:
         """Slabs that have left the line."""
         stored = [pallet.slabs for pallet in self.world.storage.pallets.values()]
-        stacked = sum(map(len, [*self.world.gantry.stacks.values(), *stored]))
+        stacked = sum(map(len, [*self.world.stacks.values(), *stored]))
         return stacked + sum(self.referee.counts[place] for place in PLACES)
 
     @property
@@ -73,10 +73,12 @@ class Shift:
         or to write.
         """
         line, world = self.line, self.world
-        if not (line and world.empty and not world.gantry.moving):
+        if not (line and world.empty and not world.robots_move):
             return False
         unwritten = any(each.active and each.name == "RECORD_FAILED" for each in line.alarms)
-        busy = line.slabs or line.in_gripper or line.questions or unwritten
+        busy = (
+            line.slabs or any(each.slab_id for each in line.outlets) or line.questions or unwritten
+        )
         busy = busy or (self.plan.attended and self.operator.busy)
         return world.now - line.stamp < 1 and not (busy or self._unreported)
 

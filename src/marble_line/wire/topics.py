@@ -26,6 +26,7 @@ ROUTES: dict[type, Route] = {
     messages.BeltState: Route("belt/state"),
     messages.DriveState: Route("belt/drive"),
     messages.GripperState: Route("gripper/state"),
+    messages.GateState: Route("gates/state"),
     messages.StationStatus: Route("station/status"),
     messages.Command: Route("station/command"),
     messages.CommandResult: Route("station/result"),

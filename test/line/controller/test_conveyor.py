@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from support.shifts import assert_sound, offline, planned, played, query, step_until, take_over
 
-from marble_line.line.controller.alarms import AlarmType
 from marble_line.line.controller.journal import MOST_PICTURES
-from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.machine.alarms import AlarmType
+from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.messages import Command, ModelFile, Request, SlabImage, State, Status, Task
 from marble_line.records.database import reading
 from marble_line.records.downtime import state_intervals

@@ -12,7 +12,7 @@ from support.topics import inlet
 from marble_line.bringup.settings import Settings
 from marble_line.bringup.startup import prepare_line
 from marble_line.common.errors import UsageError
-from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.messages import BeltState, LineState, Request, SlabImage, State, StationStatus
 
 pytestmark = needs_ros

@@ -12,7 +12,7 @@ from support.shifts import assert_sound, planned, query
 from support.topics import inlet
 
 from marble_line.bringup.graph import nodes_of
-from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.messages import LineState, SlabGrade, SlabImage
 
 pytestmark = needs_ros

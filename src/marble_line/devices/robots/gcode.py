@@ -14,7 +14,8 @@ import re
 import time
 from dataclasses import dataclass, replace
 
-from marble_line.devices.gantry import HOLDS_A_SLAB, NEAR, Gantry, GantryState
+from marble_line.devices.gantry import HOLDS_A_SLAB, Gantry, GantryState
+from marble_line.devices.gantry_planner import NEAR
 from marble_line.devices.grbl_settings import unsafe_settings
 from marble_line.devices.motion import Motion
 from marble_line.devices.protocols import DeviceError

@@ -15,7 +15,7 @@ SLACK = 0.05
 @dataclass(frozen=True)
 class _Sample:
     began: float
-    blocked: tuple[bool, bool]
+    blocked: tuple[bool, ...]
     safe: bool
     count: int
     pulses: tuple[int, ...]
@@ -53,13 +53,11 @@ class ModbusSensors:
 
     def _sample(self) -> _Sample:
         settings, began = self._settings, time.monotonic()
-        wanted = (*settings.eye_inputs, settings.safe_input)
-        inputs = self._module.inputs(min(wanted), max(wanted) - min(wanted) + 1)
-        first, second, safe = (inputs[address - min(wanted)] for address in wanted)
-        under_slab = settings.eyes_blocked_when == "on"
+        *eyes, safe = self._module.inputs_at([*settings.eye_inputs, settings.safe_input])
+        blocked = tuple(on == (settings.eyes_blocked_when == "on") for on in eyes)
         count = self._count() if settings.metres_per_count else 0
         pulses = tuple(self._module.input_registers(at, 1)[0] for at in settings.edge_counters)
-        return _Sample(began, (first == under_slab, second == under_slab), safe, count, pulses)
+        return _Sample(began, blocked, safe, count, pulses)
 
     def _count(self) -> int:
         words = self._module.input_registers(self._settings.encoder_register, 2)

@@ -10,10 +10,10 @@ from dataclasses import replace
 from functools import partial
 
 from marble_line.common.errors import MarbleLineError
-from marble_line.line.controller.alarms import AlarmType
 from marble_line.line.controller.journal import Event, Journal
+from marble_line.line.controller.machine.alarms import AlarmType
+from marble_line.line.controller.machine.station_client import StationClient
 from marble_line.line.controller.slab import Slab
-from marble_line.line.controller.station_client import StationClient
 from marble_line.line.jobs import DEFAULT_PRODUCT, Catalogue, Job, Quantity
 from marble_line.line.messages import Alarm, Command, CommandResult, StationStatus, Task
 from marble_line.line.timing import LineClock

@@ -7,16 +7,17 @@ from typing import Any, ClassVar
 from marble_line.common.errors import UsageError
 from marble_line.common.schema import validate
 from marble_line.devices.protocols import Drive
-from marble_line.line.controller import packml, recovery, status
-from marble_line.line.controller.alarms import AlarmType
-from marble_line.line.controller.belt import BeltController
+from marble_line.line.controller import recovery, status
 from marble_line.line.controller.changeover import JobControl
 from marble_line.line.controller.desk_labels import DeskLabels
 from marble_line.line.controller.journal import Event, Journal, Record
-from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.machine import packml
+from marble_line.line.controller.machine.alarms import AlarmType
+from marble_line.line.controller.machine.belt import BeltController
+from marble_line.line.controller.machine.packml import PRODUCING
+from marble_line.line.controller.machine.station_client import StationClient
 from marble_line.line.controller.sequencer import SlabSequencer
 from marble_line.line.controller.slab import Stage
-from marble_line.line.controller.station_client import StationClient
 from marble_line.line.jobs import Catalogue, Job, Product
 from marble_line.line.messages import (
     Alarm,
@@ -24,6 +25,7 @@ from marble_line.line.messages import (
     Command,
     CommandResult,
     DriveState,
+    GateState,
     LineState,
     Message,
     OrderLine,
@@ -40,6 +42,9 @@ from marble_line.line.timing import LineClock, PeriodicTimer
 REPORT_EVERY = 0.5
 CLOCK_STEP = 0.5  # s; a larger change of the wall clock is put on record
 
+#: The states in which a robot that waits at a stack is not told to rise from it.
+_NO_PARKING = packml.STANDING | {State.ABORTING, State.CLEARING}
+
 
 class ConveyorController:
     """The line's PackML state machine, which steps the belt, the slabs and the record."""
@@ -50,6 +55,7 @@ class ConveyorController:
         CommandResult,
         SlabImage,
         SlabGrade,
+        GateState,
     )
     publishes: ClassVar[tuple[type, ...]] = (Command, DriveState, LineState)
 
@@ -63,11 +69,13 @@ class ConveyorController:
         now: float,
         clock_offset: float,
         problems_of: Callable[[Any], list[str]],
+        pace_of: Callable[[Any], float],
         simulated: tuple[str, ...] = (),
     ) -> None:
         """`stations` names the other stations, and `drive` is None in shadow mode.
 
-        `problems_of` says why the layout or the devices could not work under other settings.
+        `problems_of` says why the layout or the devices could not work under other settings,
+        and `pace_of` how many slabs a minute they could do at best.
         `simulated` names the devices that are not real, for the reports.
         """
         run, restored = record.begin_run(now + clock_offset)
@@ -83,13 +91,14 @@ class ConveyorController:
         self.desk_labels = DeskLabels(*parts, restored.unlabelled)
         self.shadow = settings.line.mode == "shadow"
         self._simulated = simulated
-        self._problems_of = problems_of
+        self._problems_of, self._pace_of = problems_of, pace_of
         self._progress: tuple[object, tuple[OrderLine, ...]] = (None, ())  # and when it was read
         self._reports = PeriodicTimer(REPORT_EVERY)
         self._causes: dict[tuple[str, str], Alarm] = {}  # of the present hold or abort
         self._last_slab_at = now
         self.state = State.UNKNOWN
         self._enter(State.HELD if self.shadow else State.STOPPED, "start-up")
+        self._note_pace(self.jobs.current.product)
         if restored.interrupted or self.sequencer.tracker.slabs:
             self.sequencer.lose_tracking(
                 "the line was shut down while it may have had slabs on the belt"
@@ -119,16 +128,13 @@ class ConveyorController:
             self._receive(message, now)
         if reason := self.belt.position_problem(now):
             self.sequencer.lose_tracking(reason)
-        if self.sequencer.picking and self.stations.is_silent("palletizer", now):
-            self.stations.fail_pending("palletizer", "the palletizer fell silent")
-
         if self.sequencer.tracker.slabs or not self.belt.commanded:
             self._last_slab_at = now
 
         alarms, unwritten = self.alarms(now), self.journal.problem
         (self._follow_outages if self.shadow else self._change_state)(alarms, now)
         producing = self.shadow or self.state in PRODUCING
-        self.sequencer.advance(self.belt.position(now), producing, self.belt.at_rest(now))
+        self.sequencer.advance(self.belt.motion(now), producing, self.state not in _NO_PARKING)
         may_move = self.journal.commit() and producing and not self.sequencer.tracking_lost
 
         if not self.journal.problem:
@@ -138,13 +144,19 @@ class ConveyorController:
             alarms = self.alarms(now)
 
         outgoing = self.stations.due_commands(now, producing)
-        if drive := self.belt.run_to(
-            self.sequencer.next_stop() if may_move else float("-inf"), now
-        ):
+        if drive := self._drive(may_move, now):
             outgoing.append(drive)
         if self._reports.due(now):
             outgoing.append(self._report(alarms, now))
         return outgoing
+
+    def _drive(self, may_move: bool, now: float) -> DriveState | None:
+        """A hold lets the robots lift the moving slabs that they were sent for. A stop does not."""
+        sequencer = self.sequencer
+        gently = self.state in PRODUCING or self.state == State.HOLDING
+        if gently and sequencer.dispatcher.holds_belt_steady and not sequencer.tracking_lost:
+            return self.belt.keep_speed(now)
+        return self.belt.run_to(sequencer.next_stop() if may_move else float("-inf"), now)
 
     def _receive(self, message: Message, now: float) -> None:
         match message:
@@ -167,6 +179,9 @@ class ConveyorController:
                 self.sequencer.receive_image(message)
             case SlabGrade():
                 self.sequencer.receive_grade(message)
+            case GateState():
+                for gate, full in zip(self.sequencer.dispatcher.gates, message.full, strict=False):
+                    gate.note_full(full)
 
     def alarms(self, now: float) -> list[Alarm]:
         """Every alarm that is active now."""
@@ -177,7 +192,7 @@ class ConveyorController:
             found.append(AlarmType.RECORD_FILLING.alarm(warning))
         if now - self._last_slab_at > (idle := self.settings.line.idle_warning):
             found.append(AlarmType.NO_SLABS.alarm(f"no slab has been seen for over {idle:g} s"))
-        return found + self.jobs.alarms()
+        return self.sequencer.dispatcher.softened(found + self.jobs.alarms())
 
     def _follow_outages(self, alarms: list[Alarm], now: float) -> None:
         """In shadow mode there is nothing to stop, but the record must show when it was blind."""
@@ -201,7 +216,7 @@ class ConveyorController:
                 self._causes[alarm.name, alarm.place] = alarm
                 self._note_alarm(alarm)
         state = self.state
-        if state in packml.AT_REST and self.belt.at_rest(now) and not self.sequencer.picking:
+        if state in packml.AT_REST and self.belt.at_rest(now) and self._robots_rest():
             self._enter(packml.AT_REST[state])
         elif state in packml.WHEN_READY and not (blocking or self._preparing()):
             self._causes.clear()
@@ -209,6 +224,11 @@ class ConveyorController:
         elif state in PRODUCING:
             waiting = not self.belt.commanded and bool(self.sequencer.tracker.slabs)
             self._enter(packml.SUSPENSION.get((state, waiting), state))
+
+    def _robots_rest(self) -> bool:
+        parks = self.state not in _NO_PARKING
+        robots = self.sequencer.dispatcher.robots
+        return not any(robot.is_moving or (parks and robot.must_park) for robot in robots)
 
     def _preparing(self) -> bool:
         return self.stations.is_pending(Task.RESET) or self.stations.is_pending(Task.LOAD_MODEL)
@@ -218,8 +238,8 @@ class ConveyorController:
         state = packml.COMMANDS[name].get(self.state)
         if state:
             self._enter(state, cause)
-            if state == State.ABORTING and self.sequencer.picking:
-                self.stations.send_command(Command("palletizer", Task.CANCEL), lambda _: None)
+            for robot in self.sequencer.dispatcher.robots if state == State.ABORTING else ():
+                robot.cancel()
         return state is not None
 
     def _enter(self, state: State, cause: str = "") -> None:
@@ -240,6 +260,13 @@ class ConveyorController:
         belt = self.settings.belt.model_copy(update={"speed": self.belt.speed_setting})
         self._require_workable(job.product, belt)
         self.sequencer.start_job(job, self.belt.position(self.clock.now))
+        self._note_pace(job.product)
+
+    def _note_pace(self, product: Product) -> None:
+        """Reports measure the line's performance against this."""
+        if not self.shadow:
+            pace = self._pace_of(self.settings.model_copy(update={"slabs": product.slabs}))
+            self.journal.add(Event(self.clock.wall, "pace", "", f"{pace:.2f}"))
 
     def _require_workable(self, product: Product, belt: BeltSettings) -> None:
         changes = {"belt": belt, "slabs": product.slabs}
@@ -249,7 +276,8 @@ class ConveyorController:
     def clear_failures(self) -> None:
         """Clear the alarms that last until the operator asks for another try."""
         self.stations.clear_failures()
-        self.sequencer.clear_pick_refusal()
+        for outlet in self.sequencer.dispatcher.outlets:
+            outlet.clear_fault()
         self.jobs.try_again()
 
     def _report(self, alarms: list[Alarm], now: float) -> LineState:
@@ -261,8 +289,8 @@ class ConveyorController:
         warnings = status.warnings(pallets, self.settings.pallets.warn_at) + status.order_met(job)
         for alarm in alarms + warnings:
             listed[alarm.name, alarm.place] = alarm
-        classifier, picking = self.stations.statuses.get("classifier"), self.sequencer.picking
-        lifted = picking and picking.stage is Stage.CARRYING
+        classifier = self.stations.statuses.get("classifier")
+        lifted = [slab for slab in self.sequencer.in_outlets if slab.stage is Stage.CARRYING]
         return LineState(
             stamp=now,
             state=self.state,
@@ -273,12 +301,13 @@ class ConveyorController:
             alarms=tuple(sorted(listed.values(), key=lambda each: -each.severity)),
             questions=tuple(recovery.questions(self.sequencer, self.jobs.current)),
             slabs=status.slabs(self.sequencer, position),
-            in_gripper=picking.slab_id if picking and lifted else "",
+            in_gripper=lifted[0].slab_id if lifted else "",
             pallets=pallets,
             finished=self.sequencer.finished,
             throughput=status.throughput(self.sequencer),
             simulated=self._simulated,
             job=job,
+            outlets=status.outlets(self.sequencer),
         )
 
     def close(self) -> None:

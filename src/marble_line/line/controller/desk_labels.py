@@ -5,7 +5,7 @@ from functools import partial
 
 from marble_line.devices.protocols import Label
 from marble_line.line.controller.journal import Event, Journal
-from marble_line.line.controller.station_client import StationClient
+from marble_line.line.controller.machine.station_client import StationClient
 from marble_line.line.labels import pallet_label
 from marble_line.line.messages import DESK_PRINTER, Command, CommandResult, Task
 from marble_line.line.settings import REVIEW

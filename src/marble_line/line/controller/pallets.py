@@ -1,11 +1,10 @@
 """The pallets in their bays: what each may hold, and where the next slab goes."""
 
 import json
-import math
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from marble_line.devices.protocols import Obstacle
 from marble_line.line.controller.slab import Slab, Slot
@@ -14,12 +13,22 @@ from marble_line.line.patterns import capacity, spot_in_bay
 from marble_line.line.settings import REVIEW, Format, PalletSettings
 from marble_line.vision.inspection.shade import delta_e
 
-REVIEW_BAY = 1
 NO_BAY = 0  # of a pallet that was begun by hand
 RECENT_SLABS = 300  # by which the line judges how busy a destination is
 
 #: A product's name, a destination and a format.
 Kind = tuple[str, str, Format | None]
+
+
+@dataclass(frozen=True)
+class BayGroup:
+    """The numbers of the bays that one outlet serves."""
+
+    review: int  # the one that is kept for review, or `NO_BAY`
+    others: tuple[int, ...]  # the nearest first
+
+    def __iter__(self) -> Iterator[int]:
+        return iter((self.review, *self.others) if self.review else self.others)
 
 
 @dataclass(eq=False)
@@ -99,18 +108,13 @@ class PalletBays:
         settings: PalletSettings,
         pallets: Iterable[Pallet],
         new_id: Callable[[], str],
-        pick_at: float,
     ) -> None:
-        """`pick_at` is the place along the belt from which the robot takes each slab."""
-        numbers = range(REVIEW_BAY + 1, len(settings.bays) + 1)
-        self._nearest_first = sorted(
-            numbers, key=lambda bay: round(math.dist(settings.bays[bay - 1], (pick_at, 0)), 3)
-        )
         self._recent: deque[Kind] = deque(maxlen=RECENT_SLABS)
         self.bays = {pallet.bay: pallet for pallet in pallets}
         self._settings = settings
         self._new_id = new_id
         self._geometry = cache(self._work_out_geometry)
+        self._capacity = cache(partial(capacity, limits=settings))
 
     def _work_out_geometry(self, bay: int, thickness: float) -> str:
         limits = self._settings
@@ -129,7 +133,7 @@ class PalletBays:
             same = pallet.pattern == geometry
         else:  # where its bay was no longer matters
             same = json.loads(pallet.pattern)[1:] == json.loads(geometry)[1:]
-        return capacity(pallet.format, slabs, self._settings) if same else pallet.count
+        return self._capacity(pallet.format, slabs) if same else pallet.count
 
     def fill(self, pallet: Pallet) -> float:
         """How full a pallet is, from 0 to 1."""
@@ -140,36 +144,48 @@ class PalletBays:
         """The pallet of this ID, if it is in a bay."""
         return next((each for each in self.bays.values() if each.pallet_id == pallet_id), None)
 
-    def pallet_for(self, slab: Slab) -> Pallet | None:
-        """A pallet already begun that suits the slab and has room."""
-        named = (each for each in self.bays.values() if each.destination == slab.destination)
-        return next(
-            (each for each in named if not mismatch(each, slab) and self.fill(each) < 1), None
-        )
+    def pallets_in(self, group: Iterable[int]) -> list[Pallet]:
+        """The pallets that have been begun in these bays."""
+        return [self.bays[bay] for bay in group if bay in self.bays]
 
-    def open_pallet(self, slab: Slab, now: float) -> Pallet | None:
-        """Give an empty pallet to slabs like this one, if any bay has one.
+    def pallet_for(self, slab: Slab, group: Iterable[int]) -> Pallet | None:
+        """A pallet already begun in one of these bays that suits the slab and has room."""
+        destination = slab.destination
+        for pallet in self.pallets_in(group):
+            named = pallet.destination == destination
+            if named and not mismatch(pallet, slab) and self.fill(pallet) < 1:
+                return pallet
+        return None
 
-        It is the nearest, except that one is kept for each busier kind of slab that lacks a pallet.
+    def free_bays(self, slab: Slab, group: BayGroup) -> list[int]:
+        """The bays whose empty pallet could be given to slabs like this one, the nearest first.
+
         A review pallet takes another bay than its own only while that holds another job's.
         """
-        allowed = self._nearest_first
+        allowed = group.others
         if slab.destination == REVIEW:
-            pile = self.bays.get(REVIEW_BAY)
-            allowed = allowed if pile and job_mismatch(pile, slab) else [REVIEW_BAY]
-        if not (free := [bay for bay in allowed if bay not in self.bays]):
+            pile = self.bays.get(group.review)
+            allowed = allowed if pile and job_mismatch(pile, slab) else (group.review,)
+        return [bay for bay in allowed if bay and bay not in self.bays]
+
+    def open_pallet(self, slab: Slab, group: BayGroup, now: float) -> Pallet | None:
+        """Give an empty pallet to slabs like this one, if any bay of the group has one.
+
+        It is the nearest, except that one is kept for each busier kind of slab that lacks a pallet.
+        """
+        if not (free := self.free_bays(slab, group)):
             return None
-        bay = free[min(self._busier_kinds(slab), len(free) - 1)]
+        bay = free[min(self._busier_kinds(slab, group), len(free) - 1)]
         self.bays[bay] = self._new_pallet(slab, bay, now)
         return self.bays[bay]
 
-    def _busier_kinds(self, slab: Slab) -> int:
+    def _busier_kinds(self, slab: Slab, group: BayGroup) -> int:
         """How many kinds of this product came more often of late, and have no pallet with room."""
         counts, product = Counter(self._recent), slab.job.product_name
         own = counts[product, slab.destination, slab.format]
         served = {
             (product, pallet.destination, pallet.format)
-            for pallet in self.bays.values()
+            for pallet in self.pallets_in(group)
             if not job_mismatch(pallet, slab) and self.fill(pallet) < 1
         }
         return sum(
@@ -218,17 +234,19 @@ class PalletBays:
         pallet.pattern = self._geometry(bay, pallet.job.product.slabs.thickness)
         self.bays[bay] = pallet
 
-    def to_swap(self, slab: Slab) -> Pallet:
-        """The pallet whose going would best make room, when `open_pallet` found none."""
-        if slab.destination == REVIEW:
-            return self.bays[REVIEW_BAY]
-        others = (pallet for pallet in self.bays.values() if pallet.bay != REVIEW_BAY)
-        return max(others, key=lambda each: (bool(job_mismatch(each, slab)), self.fill(each)))
+    def to_swap(self, slab: Slab, group: Iterable[int]) -> Pallet | None:
+        """The pallet in these bays whose going would best make room for a slab."""
+        return max(
+            self.pallets_in(group),
+            key=lambda each: (bool(job_mismatch(each, slab)), self.fill(each)),
+            default=None,
+        )
 
-    def stacks(self) -> list[Obstacle]:
+    def stacks(self, group: BayGroup) -> list[Obstacle]:
         """The pallet in each bay with its slabs. One of unknown shape counts as the tallest."""
         limits, found = self._settings, []
-        for bay, (x, y) in enumerate(limits.bays, 1):
+        for bay in group:
+            x, y = limits.bays[bay - 1]
             top = limits.deck
             if (pallet := self.bays.get(bay)) and pallet.count:
                 thickness = pallet.job.product.slabs.thickness

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from marble_line.line.controller.alarms import AlarmType
 from marble_line.line.controller.changeover import JobControl
+from marble_line.line.controller.machine.alarms import AlarmType
+from marble_line.line.controller.machine.station_client import StationClient
 from marble_line.line.controller.routing import format_of
 from marble_line.line.controller.slab import Slab
-from marble_line.line.controller.station_client import StationClient
 from marble_line.line.messages import Alarm, Command, CommandResult, Status, Task
 
 #: So many slabs in a row must be foreign to the job. One alone may just be an odd slab.

@@ -3,10 +3,13 @@
 from collections import Counter
 
 from marble_line.common.errors import MarbleLineError
-from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.gate_outlet import GateOutlet
+from marble_line.line.controller.machine.alarms import AlarmType
+from marble_line.line.controller.outlet import Outlet
 from marble_line.line.controller.pallets import Pallet
 from marble_line.line.controller.sequencer import SlabSequencer
-from marble_line.line.jobs import Job
+from marble_line.line.controller.slab import Slab, Slot
+from marble_line.line.jobs import Job, in_known_spelling
 from marble_line.line.messages import Alarm, BeltState, Question
 
 MOST_SLABS_ON_A_BELT = 500
@@ -22,7 +25,7 @@ class RequestRefused(MarbleLineError):
 def alarms(sequencer: SlabSequencer) -> list[Alarm]:
     """The alarms that wait for the operator to answer a question, or to put something right."""
     found = [
-        AlarmType.SLAB_UNACCOUNTED.alarm(f"{slab.slab_id}: {why}")
+        AlarmType.SLAB_UNACCOUNTED.alarm(f"{slab.slab_id}: {why}", _station_of(sequencer, slab))
         for slab, why in sequencer.unaccounted.items()
     ]
     if sequencer.bays_unchecked:
@@ -30,42 +33,60 @@ def alarms(sequencer: SlabSequencer) -> list[Alarm]:
     found += sequencer.product_check.alarms()
     if sequencer.tracking_lost:
         found.append(AlarmType.TRACKING_LOST.alarm(sequencer.tracking_lost))
-    if sequencer.pick_refusal:
-        found.append(AlarmType.PICK_REFUSED.alarm(sequencer.pick_refusal))
-    if pallet := sequencer.pallet_to_swap:
-        text = f"the next slab has no room until {pallet.pallet_id} ({pallet.destination}) goes"
-        found.append(AlarmType.PALLET_NEEDED.alarm(text, f"bay {pallet.bay}"))
-    return found
+    return found + sequencer.dispatcher.alarms()
+
+
+def _station_of(sequencer: SlabSequencer, slab: Slab) -> str:
+    robots = sequencer.dispatcher.robots
+    return next((each.station for each in robots if slab.slot and slab.slot.bay in each.bays), "")
 
 
 def questions(sequencer: SlabSequencer, job: Job) -> list[Question]:
     """What the operator must tell the line, in the order in which it must be answered."""
-    asked = [
-        Question(
-            "slab_found",
-            slab.slab_id,
-            f"Where is {slab.slab_id}? If it arrived, it is slab {slot.number} in bay {slot.bay}.",
-            choices=("placed", "removed"),
-            expected=slot.number,
-            bay=slot.bay,
-        )
-        for slab in sequencer.unaccounted
-        if (slot := slab.slot)
-    ]
+    dispatcher = sequencer.dispatcher
+    asked = [_where_is(slab, slab.slot) for slab in sequencer.unaccounted if slab.slot]
     if sequencer.bays_unchecked:
         text = "Does every bay hold an empty pallet?"
         asked.append(Question("bays_empty", "", text, ("yes",)))
-    if sequencer.tracking_lost and sequencer.picking is None:
-        text = "How many slabs came off the belt? Count any that were taken off earlier."
-        earlier = (slab.job.title for slab in sequencer.tracker.slabs)
-        for title, count in Counter(each for each in earlier if each != job.title).items():
-            text += f" {count} of them are of {title}: do not feed those under this job."
+    if sequencer.tracking_lost and not sequencer.picking:
+        text = _how_many(sequencer, job)
         asked.append(Question("belt_cleared", "", text, expected=len(sequencer.tracker.slabs)))
-    if pallet := sequencer.pallet_to_swap:
+    due = [] if sequencer.tracking_lost else dispatcher.pallets_due()
+    for pallet in dict.fromkeys(filter(None, [dispatcher.pallet_to_swap, *due])):
         text = f"Is there an empty pallet in bay {pallet.bay}?"
         choices = ("yes", SET_ASIDE) if sequencer.pallet_bays.fill(pallet) < 1 else ("yes",)
         asked.append(Question("pallet_swapped", pallet.pallet_id, text, choices, bay=pallet.bay))
+    for outlet in dispatcher.outlets:
+        if outlet.fault and sequencer.producing:
+            text = f"Is {outlet.name} put right, and is everybody clear of it?"
+            asked.append(Question("outlet_resume", outlet.name, text, ("yes",)))
     return asked
+
+
+def _where_is(slab: Slab, slot: Slot) -> Question:
+    there = f"If it arrived, it is slab {slot.number} in bay {slot.bay}."
+    text, choices = f"Where is {slab.slab_id}? {there}", ["placed", "removed"]
+    if not slab.identified:
+        text = f"What was picked as {slab.slab_id} may be another slab, so take it away. {there}"
+        choices.remove("placed")
+    return Question("slab_found", slab.slab_id, text, tuple(choices), slot.number, slot.bay)
+
+
+def _how_many(sequencer: SlabSequencer, job: Job) -> str:
+    text = "How many slabs came off the belt? Count any that were taken off earlier."
+    if gates := sequencer.dispatcher.gates:
+        kept = (f"{gate.pallet.count if gate.pallet else 0} at {gate.name}" for gate in gates)
+        text += f" Leave only the first slabs of each lane, and count the rest: {', '.join(kept)}."
+    earlier = (slab.job.title for slab in sequencer.tracker.slabs)
+    for title, count in Counter(each for each in earlier if each != job.title).items():
+        text += f" {count} of them are of {title}: do not feed those under this job."
+    return text
+
+
+def find_outlet(sequencer: SlabSequencer, name: str) -> Outlet:
+    """The outlet of a name such as `robot 2`."""
+    outlets = {outlet.name: outlet for outlet in sequencer.dispatcher.outlets}
+    return outlets[in_known_spelling(" ".join(name.replace("_", " ").split()), outlets, "outlet")]
 
 
 def bays_empty(sequencer: SlabSequencer, answer: str) -> None:
@@ -82,6 +103,8 @@ def slab_found(sequencer: SlabSequencer, slab_id: str, where: str) -> None:
         raise RequestRefused(f"the line is not looking for '{slab_id}'")
     if where not in ("placed", "removed"):
         raise RequestRefused("answer 'placed' or 'removed'")
+    if where == "placed" and not slab.identified:
+        raise RequestRefused("it may be another slab; take it away, then answer 'removed'")
     sequencer.account_for(slab, placed=where == "placed")
 
 
@@ -104,14 +127,22 @@ def belt_cleared(sequencer: SlabSequencer, count: str, belt: BeltState | None) -
 
 
 def require_within_reach(sequencer: SlabSequencer, pallet: Pallet, left_alone: bool) -> None:
-    """Raise `RequestRefused` if the palletizer may be at work on a pallet that a person changes.
+    """Raise `RequestRefused` if an outlet may be at work on a pallet that a person changes.
 
     `left_alone` says that it will begin no placement there.
     """
     if sequencer.pallet_bays.with_id(pallet.pallet_id) is None:
         return
-    heading = [slab for slab in (sequencer.picking, *sequencer.unaccounted) if slab and slab.slot]
-    if any(slab.slot and slab.slot.bay == pallet.bay for slab in heading):
+    dispatcher = sequencer.dispatcher
+    outlet = dispatcher.outlet_of(pallet.bay)
+    lane = outlet if isinstance(outlet, GateOutlet) else None
+    if lane and sequencer.tracking_lost:
+        raise RequestRefused("first clear the belt and the lanes")
+    heading = [slab.slot for slab in (*sequencer.in_outlets, *sequencer.unaccounted) if slab.slot]
+    if (lane and lane.slabs) or any(slot.bay == pallet.bay for slot in heading):
         raise RequestRefused(f"first settle the slab that is on its way to {pallet.pallet_id}")
-    if not left_alone:
-        raise RequestRefused(f"the palletizer is using {pallet.pallet_id}; hold the line first")
+    if left_alone or (outlet and outlet.state == "paused") or pallet in dispatcher.pallets_due():
+        return
+    if outlet and len(dispatcher.outlets) > 1:
+        raise RequestRefused(f"{outlet.name} is using {pallet.pallet_id}; pause it first")
+    raise RequestRefused(f"the palletizer is using {pallet.pallet_id}; hold the line first")

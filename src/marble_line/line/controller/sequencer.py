@@ -1,21 +1,24 @@
-"""Takes each slab through its stages: picture, grade, destination, label, scan and pick."""
+"""Takes each slab through its stages: picture, grade, destination, label, scan and outlet."""
 
 import itertools
 from collections import deque
 from functools import partial
 
-from marble_line.devices.protocols import Obstacle, Placement, Progress, Spot
+from marble_line.devices.protocols import Placement
 from marble_line.line.controller.changeover import JobControl
+from marble_line.line.controller.dispatcher import Dispatcher
 from marble_line.line.controller.journal import Event, Journal, RestoredState
+from marble_line.line.controller.machine.belt import BeltMotion
+from marble_line.line.controller.machine.station_client import StationClient
+from marble_line.line.controller.outlet import ARRIVED
 from marble_line.line.controller.pallets import Pallet, PalletBays
 from marble_line.line.controller.product_check import ProductCheck
 from marble_line.line.controller.routing import format_of, route
-from marble_line.line.controller.slab import Decision, Place, Sighting, Slab, Stage
-from marble_line.line.controller.station_client import StationClient
+from marble_line.line.controller.slab import ON_THE_BELT, Decision, Place, Sighting, Slab, Stage
 from marble_line.line.controller.tracking import Tracker, TrackingLost
 from marble_line.line.jobs import Job
 from marble_line.line.labels import id_in
-from marble_line.line.layout import CAMERA_WINDOW, LABEL_WINDOW
+from marble_line.line.layout import CAMERA_WINDOW, LABEL_WINDOW, deadlines
 from marble_line.line.messages import (
     BeltState,
     Command,
@@ -25,15 +28,21 @@ from marble_line.line.messages import (
     Status,
     Task,
 )
+from marble_line.line.outlets import keeps_moving
 from marble_line.line.settings import REVIEW, LineSettings
 from marble_line.line.timing import LineClock
 
-#: A slab this near to its stop has arrived, and one this far beyond it is out of reach (metres).
-ARRIVED = 0.025
-OUT_OF_REACH = 0.15
+#: How far from a slab's centre its label may be read as it passes, in metres.
+SCAN_WINDOW = 0.08
 
+_UNLABELLED = (Stage.ENTERING, Stage.GRADING, Stage.ROUTED, Stage.LABELLING)
 _PAST_THE_LABELER = (Stage.LABELLED, Stage.SCANNING, Stage.SCANNED)
-_READY_TO_PICK = (Stage.LABELLED, Stage.SCANNED)
+#: The stage that a slab goes on to when a station's answer is no longer waited for.
+_SKIPPED = {
+    Stage.ROUTED: Stage.LABELLED,
+    Stage.LABELLING: Stage.LABELLED,
+    Stage.SCANNING: Stage.SCANNED,
+}
 
 
 class SlabSequencer:
@@ -57,11 +66,9 @@ class SlabSequencer:
         self.clock = clock
         self.tracker = Tracker(settings, self._new_slab)
         pallet_ids = (f"{run}-P{number:03}" for number in itertools.count(1))
-        self.pallet_bays = PalletBays(
-            settings.pallets, restored.pallets, partial(next, pallet_ids), settings.layout.pick
-        )
+        self.pallet_bays = PalletBays(settings.pallets, restored.pallets, partial(next, pallet_ids))
         self.product_check = ProductCheck(jobs, stations)
-        self.picking: Slab | None = None  # the slab that the robot is at work on
+        self.producing = False  # at the last step
         self.finished = 0  # slabs stacked in this run
         self.finish_times: deque[float] = deque(maxlen=12)
 
@@ -69,16 +76,18 @@ class SlabSequencer:
         self.tracking_lost = ""  # why the belt has to be cleared
         self.unaccounted: dict[Slab, str] = {}  # with why each one's placement failed
         self.bays_unchecked = restored.new and settings.line.mode != "shadow"
-        self.pick_refusal = ""
-        self.pallet_to_swap: Pallet | None = None
 
-        self._stations = stations
-        self._journal = journal
+        self.stations = stations
+        self.journal = journal
         self._jobs = jobs
         self._shadow = settings.line.mode == "shadow"
         self._slab_ids = (f"{run}-{number:06}" for number in itertools.count(1))
+        self._keeps_moving = keeps_moving(settings) and not self._shadow
+        self._deadlines = deadlines(settings, "labeler" in stations.names)
+        self.dispatcher = Dispatcher(self)
         for slab in restored.slabs:
             if slab.stage is Stage.UNACCOUNTED:
+                slab.identified = not settings.lists_outlets
                 self.unaccounted[slab] = "the line stopped while it was being placed"
             else:
                 self.tracker.restore(slab)
@@ -88,6 +97,16 @@ class SlabSequencer:
     def tracked(self) -> list[Slab]:
         """The slabs on the belt that the line can still deal with, the foremost first."""
         return [] if self.tracking_lost else self.tracker.slabs
+
+    @property
+    def in_outlets(self) -> list[Slab]:
+        """The slabs that an outlet has been told to take, and that do not count yet."""
+        return [slab for outlet in self.dispatcher.outlets for slab in outlet.slabs]
+
+    @property
+    def picking(self) -> bool:
+        """Whether any robot is carrying out a command."""
+        return any(robot.is_moving for robot in self.dispatcher.robots)
 
     def start_job(self, job: Job, position: float) -> None:
         """Change over at this belt position.
@@ -101,12 +120,12 @@ class SlabSequencer:
         check.clear()
         self._allow_known_formats()
         for slab in self.tracked:
-            if late and slab.origin >= late.origin and slab is not self.picking:
+            if late and slab.origin >= late.origin and slab.stage in ON_THE_BELT:
                 slab.job = self._jobs.job_for(slab.slab_id)
-                self._journal.add(slab)
+                self.journal.add(slab)
                 if slab.grade:
                     slab.format = format_of(slab.grade.size, job.product)
-                    self._send_to_review(slab, "it was graded before the changeover")
+                    self.send_to_review(slab, "it was graded before the changeover")
 
     def _allow_known_formats(self) -> None:
         """Slabs of another product are tracked too, so that the camera can say what they are."""
@@ -125,52 +144,84 @@ class SlabSequencer:
                 self.tracker.follow(belt)
             except TrackingLost as reason:
                 self.lose_tracking(str(reason))
+        for gate in self.dispatcher.gates:
+            if not self.tracking_lost:
+                gate.read_eye(belt)
 
     def lose_tracking(self, reason: str) -> None:
         """Give up on the slabs that are on the belt now: none will be labelled or picked."""
-        self._stations.cancel_slab_commands()
+        self.stations.cancel_slab_commands()
         if self._shadow:
             for slab in list(self.tracker.slabs):
                 self._finish(slab, Place.PASSED if slab.image_stamp else Place.VOID)
             self.restart_tracking()
-        else:
-            self.tracking_lost = self.tracking_lost or reason
+        elif not self.tracking_lost:
+            self.tracking_lost = reason
+            for outlet in self.dispatcher.outlets:
+                outlet.tracking_was_lost()
 
-    def advance(self, position: float, producing: bool, at_rest: bool) -> None:
-        """Send each slab's next command, if the slab is ready for it at this belt position."""
+    def advance(self, belt: BeltMotion, producing: bool, may_park: bool) -> None:
+        """Send each slab's next command, if the slab is ready for it at this belt position.
+
+        `may_park` says whether a robot that has no slab may move.
+        """
+        self.producing = producing
         self._jobs.step(self.tracked)
-        if self.tracking_lost:
-            return
         waits_for_model = any(
-            position >= self._camera_stop(slab) - ARRIVED
-            for slab in self.tracker.slabs
+            belt.position >= self._camera_stop(slab) - ARRIVED
+            for slab in self.tracked
             if self._waits_for_model(slab)
         )
-        for slab in list(self.tracker.slabs):
-            if slab.stage is Stage.ENTERING and slab.length and not self._waits_for_model(slab):
-                self._request_picture(slab)
-            if slab.decision is None:
-                at_labeler = bool(slab.length) and position >= self._label_stop(slab) - ARRIVED
-                stopped = at_labeler or (waits_for_model and slab.stage is Stage.GRADING)
-                self._wait_for_grade(slab, producing and stopped)
-            elif self._shadow:
-                self._finish(slab, Place.PASSED)
-            elif producing and slab.stage is Stage.ROUTED and slab.sighting is Sighting.CONFIRMED:
-                self._request_label(slab)
-        if self.tracker.slabs and not self._shadow and self.tracker.slabs[0] is not self.picking:
-            self._hand_over(self.tracker.slabs[0], position, producing, at_rest)
+        # A belt that does not stop for the stations may take long to come to rest.
+        running = producing or (self._keeps_moving and not belt.at_rest)
+        for slab in list(self.tracked):
+            if slab.stage in ON_THE_BELT and not (self._keeps_moving and self.is_ready(slab)):
+                self._advance_slab(slab, belt, running, waits_for_model)
+        # No robot is sent for a moving slab while the belt may have to wait for a model.
+        loading = not self._jobs.is_ready(self._jobs.current)
+        stop = belt.position + ARRIVED if loading else self._station_stop()
+        self.dispatcher.step(belt, producing, may_park, stop)
+
+    def _advance_slab(
+        self, slab: Slab, belt: BeltMotion, running: bool, waits_for_model: bool
+    ) -> None:
+        if slab.stage is Stage.ENTERING and slab.length and not self._waits_for_model(slab):
+            self._request_picture(slab)
+        if slab.decision is None:
+            at_labeler = bool(slab.length) and belt.position >= self._label_stop(slab) - ARRIVED
+            waits = waits_for_model and slab.stage is Stage.GRADING
+            self._wait_for_grade(
+                slab, running and (waits or (at_labeler and not self._keeps_moving))
+            )
+        elif self._shadow:
+            self._finish(slab, Place.PASSED)
+        if self._keeps_moving and slab.length:
+            self._keep_to_deadlines(slab, belt.position)
+        if running and slab.stage is Stage.ROUTED and slab.sighting is Sighting.CONFIRMED:
+            self._request_label(slab)
+        if slab.stage in _PAST_THE_LABELER:
+            self._scan(slab, belt, running)
+
+    def _keep_to_deadlines(self, slab: Slab, position: float) -> None:
+        """Where the belt does not wait, a slab that a station has not dealt with goes to review."""
+        if slab.decision is None and position >= slab.centred_at(self._deadlines.grade):
+            self.stations.cancel_slab_commands(slab.slab_id)
+            self._check_result("classifier", slab, "no grade arrived in time")
+        if position >= slab.centred_at(self._deadlines.ready) and not self.is_ready(slab):
+            self.stations.cancel_slab_commands(slab.slab_id)
+            if slab.stage in _SKIPPED:
+                slab.move_to(_SKIPPED[slab.stage])
+            self.send_to_review(slab, "it was not labelled and scanned in time")
 
     def next_stop(self) -> float:
         """The belt position that must not be passed yet, in metres."""
-        if self.picking and self.picking.stage is Stage.PICKING:
-            return float("-inf")
-        pick = self.settings.layout.pick
-        stops = [
-            slab.centred_at(pick) if slab.stage in _PAST_THE_LABELER else self._label_stop(slab)
-            for slab in self.tracker.slabs
-            if slab.length
-        ]
-        stops += map(self._camera_stop, filter(self._waits_for_model, self.tracker.slabs))
+        return min(self._station_stop(), self.dispatcher.next_stop)
+
+    def _station_stop(self) -> float:
+        slabs = self.tracker.slabs
+        stops = [self._camera_stop(slab) for slab in slabs if self._waits_for_model(slab)]
+        if not self._keeps_moving:
+            stops += [self._label_stop(s) for s in slabs if s.length and s.stage in _UNLABELLED]
         return min(stops, default=float("inf"))
 
     # The camera and the classifier
@@ -180,7 +231,7 @@ class SlabSequencer:
         slab = Slab(slab_id, self.clock.wall, self._jobs.job_for(slab_id, missed_at))
         if missed_at is not None:
             slab.route(Decision(REVIEW, "it was not seen at the first photo-eye"))
-        self._journal.add(slab)
+        self.journal.add(slab)
         return slab
 
     def _waits_for_model(self, slab: Slab) -> bool:
@@ -202,7 +253,7 @@ class SlabSequencer:
             latest=centred + CAMERA_WINDOW,
             placement=Placement(thickness=slab.thickness),
         )
-        self._stations.send_command(
+        self.stations.send_command(
             command, lambda result: self._check_result("camera", slab, result.problem)
         )
 
@@ -212,35 +263,35 @@ class SlabSequencer:
         if slab and slab.stage is not Stage.ENTERING and not slab.image_stamp:
             slab.image_stamp, slab.lateral, slab.skew = image.stamp, image.lateral, image.skew
             slab.metres_per_pixel, slab.calibration = image.metres_per_pixel, image.calibration
-            self._journal.add(image, slab)
+            self.journal.add(image, slab)
             self._decide(slab)
 
     def receive_grade(self, grade: SlabGrade) -> None:
         """Keep a slab's first grade. A second one that differs sends the slab to review."""
         slab = self.tracker.find(grade.slab_id)
-        if slab is None or slab.stage in (Stage.ENTERING, Stage.PICKING):
+        if slab is None or slab.stage is Stage.ENTERING or slab.stage not in ON_THE_BELT:
             return
         if slab.grade is None:
             slab.grade = grade
-            self._journal.add(slab)
+            self.journal.add(slab)
             self._decide(slab)
         elif (grade.status, grade.grade) != (slab.grade.status, slab.grade.grade):
-            self._send_to_review(slab, "it was given two different grades")
+            self.send_to_review(slab, "it was given two different grades")
 
     def _decide(self, slab: Slab) -> None:
         grade = slab.grade
         if grade is None or not slab.image_stamp or slab.stage is not Stage.GRADING:
             return
         unusable = grade.status == Status.BAD_IMAGE
-        self._stations.count_result("classifier", f"bad image: {grade.reason}" if unusable else "")
+        self.stations.count_result("classifier", f"bad image: {grade.reason}" if unusable else "")
         slab.format = format_of(grade.size, slab.job.product)
         tolerance = self.tracker.tolerance(slab.length) + grade.size.uncertainty
         if abs(grade.stamp - slab.image_stamp) > 1e-6:
-            self._send_to_review(slab, "its grade is of another picture")
+            self.send_to_review(slab, "its grade is of another picture")
         elif grade.model_digest != slab.job.model_digest:
-            self._send_to_review(slab, "another model than its job's graded it")
+            self.send_to_review(slab, "another model than its job's graded it")
         elif abs(grade.size.length - slab.length) > tolerance:
-            self._send_to_review(slab, "the camera and the photo-eye disagree about its length")
+            self.send_to_review(slab, "the camera and the photo-eye disagree about its length")
         else:
             slab.route(route(grade, slab.job.product))
             self.product_check.note(slab)
@@ -250,7 +301,7 @@ class SlabSequencer:
         if not (belt_is_waiting and slab.grade_due):
             slab.grade_due = self.clock.now + self.settings.classifier.timeout
         elif self.clock.now >= slab.grade_due:
-            self._stations.cancel_slab_commands(slab.slab_id)
+            self.stations.cancel_slab_commands(slab.slab_id)
             self._check_result("classifier", slab, "no grade arrived in time")
 
     # The labeler
@@ -262,13 +313,13 @@ class SlabSequencer:
         return min(LABEL_WINDOW, slab.length / 3)
 
     def _request_label(self, slab: Slab) -> None:
-        if "labeler" not in self._stations.names:
+        if "labeler" not in self.stations.names:
             slab.move_to(Stage.LABELLED)
             return
         label = slab.make_label(self.clock.wall)
         slab.label = label.barcode
-        self._journal.add(slab)
-        if not self._journal.commit():
+        self.journal.add(slab)
+        if not self.journal.commit():
             slab.label = ""
             return
         slab.move_to(Stage.LABELLING)
@@ -281,110 +332,75 @@ class SlabSequencer:
             latest=centred + window,
             text=(label.barcode, *label.lines),
         )
-        self._stations.send_command(command, partial(self._on_label_result, slab))
+        self.stations.send_command(command, partial(self._on_label_result, slab))
 
     def _on_label_result(self, slab: Slab, result: CommandResult) -> None:
         slab.move_to(Stage.LABELLED)
         self._check_result("labeler", slab, result.problem)
 
-    # The scanner and the palletizer
+    # The scanner
 
-    def _hand_over(self, slab: Slab, position: float, producing: bool, at_rest: bool) -> None:
-        """Have the foremost slab scanned once it rests at the pick point, and then picked.
+    def _scan(self, slab: Slab, belt: BeltMotion, producing: bool) -> None:
+        """Have a slab's label read as it passes, or else once it rests at the pick point.
 
-        The scan does not wait for the robot to come back from the slab before.
+        A scan at the pick point does not wait for the robot to come back from the slab before.
         """
-        beyond = position - slab.centred_at(self.settings.layout.pick)
-        if beyond > OUT_OF_REACH:
-            self.lose_tracking(f"{slab.slab_id} ran past the palletizer")
-        elif not (producing and at_rest and beyond > -ARRIVED):
+        layout, span = self.settings.layout, (0.0, 0.0)
+        if layout.scanner:
+            centred = slab.centred_at(layout.scanner)
+            span = (centred - SCAN_WINDOW, centred + SCAN_WINDOW)
+        elif (
+            not (producing and belt.at_rest)
+            or belt.position < slab.centred_at(layout.pick) - ARRIVED
+        ):
             if slab.stage is Stage.SCANNED:  # a scan vouches for a slab only until the line stops
                 slab.move_to(Stage.LABELLED)
-        elif slab.stage is Stage.LABELLED and self._needs_scan(slab):
+            return
+        if slab.stage is Stage.LABELLED and self._needs_scan(slab):
             slab.move_to(Stage.SCANNING)
-            command = Command("scanner", Task.SCAN, slab_id=slab.slab_id)
-            self._stations.send_command(command, partial(self._on_scan_result, slab))
-        elif slab.stage in _READY_TO_PICK and self._may_pick(slab):
-            self._request_pick(slab, self.settings.layout.pick + beyond)
-
-    def _may_pick(self, slab: Slab) -> bool:
-        busy = self.picking or self.unaccounted
-        return not (busy or self.product_check.holds_back(slab))
+            command = Command("scanner", Task.SCAN, "", "", slab.slab_id, *span)
+            self.stations.send_command(command, partial(self._on_scan_result, slab))
 
     def _needs_scan(self, slab: Slab) -> bool:
-        return "scanner" in self._stations.names and slab.destination != REVIEW
+        return "scanner" in self.stations.names and slab.destination != REVIEW
 
     def _on_scan_result(self, slab: Slab, result: CommandResult) -> None:
         slab.move_to(Stage.SCANNED)
         codes = " | ".join(result.barcodes)
-        self._journal.add(Event(self.clock.wall, "scanned", slab.slab_id, codes))
+        self.journal.add(Event(self.clock.wall, "scanned", slab.slab_id, codes))
         problem = result.problem or ("" if result.barcodes else "its label could not be read")
         if not problem and [code.strip() for code in result.barcodes] != [slab.label]:
             problem = f"its label reads {', '.join(map(id_in, result.barcodes))}"
         self._check_result("scanner", slab, problem)
 
-    def _request_pick(self, slab: Slab, x: float) -> None:
-        bays = self.pallet_bays
-        pallet = bays.pallet_for(slab) or bays.open_pallet(slab, self.clock.wall)
-        if pallet is None:
-            self.pallet_to_swap = bays.to_swap(slab)
-            return
-        slab.slot = bays.next_slot(pallet)
-        self._journal.add(pallet, slab)
-        if not self._journal.commit():
-            slab.slot = None
-            return
-        pick = Spot(x, slab.lateral, self.settings.belt.height + slab.thickness, slab.skew)
-        placement = Placement(
-            slab.slab_id,
-            *slab.size,
-            slab.thickness,
-            slab.mass,
-            pick,
-            slab.slot.spot,
-            self._obstacles(),
-        )
-        slab.move_to(Stage.PICKING)
-        self.picking = slab
-        command = Command("palletizer", Task.PLACE, slab_id=slab.slab_id, placement=placement)
-        self._stations.send_command(command, partial(self._on_robot_progress, slab))
+    # What the outlets ask and report
 
-    def _obstacles(self) -> tuple[Obstacle, ...]:
-        """The belt is as high as the thickest slab that is on it, or that may come next."""
-        belt, coming = self.settings.belt, self._jobs.current.product.slabs.thickness
-        thickness = max(coming, *(slab.thickness for slab in self.tracker.slabs))
-        loaded = Obstacle(belt.length / 2, 0.0, belt.length, belt.width, belt.height + thickness)
-        return loaded, *self.pallet_bays.stacks()
+    def is_ready(self, slab: Slab) -> bool:
+        """Whether a slab has been through every station, and waits only for an outlet."""
+        stage = slab.stage
+        return stage is Stage.SCANNED or (stage is Stage.LABELLED and not self._needs_scan(slab))
 
-    def _on_robot_progress(self, slab: Slab, result: CommandResult) -> None:
-        untouched = slab.stage is Stage.PICKING
-        if result.progress in (Progress.PICKING, Progress.CARRYING):
-            if untouched and result.progress == Progress.CARRYING:
-                slab.move_to(Stage.CARRYING)
-                self.tracker.remove(slab)
-            return
-        self.picking, reason = None, result.problem or "the robot gave no reason"
-        if result.progress == Progress.PLACED:
-            self._confirm_placed(slab)
-        elif untouched and result.progress in (Progress.REFUSED, Progress.NO_GRIP):
-            slab.move_to(Stage.LABELLED)
-            slab.slot = None
-            self._journal.add(slab)
-            if result.progress == Progress.NO_GRIP:
-                self.lose_tracking(f"the gripper could not lift {slab.slab_id}")
-            else:
-                self.pick_refusal = reason
-        else:
-            slab.move_to(Stage.UNACCOUNTED)
-            self.tracker.remove(slab)
-            self.unaccounted[slab] = reason
+    def is_held_back(self, slab: Slab) -> bool:
+        """Whether a slab may be of another product, so that no grade's outlet may take it yet."""
+        return self.product_check.holds_back(slab)
 
-    def _confirm_placed(self, slab: Slab) -> None:
-        """Record that the robot has put the slab in its pallet slot."""
+    def next_thickness(self) -> float:
+        """The greatest thickness of the slabs that are on the belt, or that may come next."""
+        coming = self._jobs.current.product.slabs.thickness
+        return max([coming, *(slab.thickness for slab in self.tracker.slabs)])
+
+    def lose_slab(self, slab: Slab, reason: str) -> None:
+        """Note that only a person can tell where a slab is."""
+        slab.move_to(Stage.UNACCOUNTED)
+        self.tracker.remove(slab)
+        self.unaccounted[slab] = reason
+
+    def confirm_placed(self, slab: Slab) -> None:
+        """Record that an outlet has put the slab in its pallet slot."""
         assert slab.slot
         pallet = self.pallet_bays.bays[slab.slot.bay]
         self.pallet_bays.add_slab(pallet, slab, slab.mass)
-        self._journal.add(pallet)
+        self.journal.add(pallet)
         self._finish(slab, Place.REVIEW if pallet.destination == REVIEW else Place.PLACED)
         self.finished += 1
         self.finish_times.append(self.clock.now)
@@ -395,15 +411,11 @@ class SlabSequencer:
         """Note that every bay holds an empty pallet."""
         self.bays_unchecked = False
 
-    def clear_pick_refusal(self) -> None:
-        """Let the robot be asked again for the slab that it refused."""
-        self.pick_refusal = ""
-
     def account_for(self, slab: Slab, placed: bool) -> None:
         """Record whether a slab whose placement failed is in its slot, or was taken away."""
         del self.unaccounted[slab]
         if placed:
-            self._confirm_placed(slab)
+            self.confirm_placed(slab)
         else:
             self._finish(slab, Place.REMOVED)
 
@@ -416,39 +428,42 @@ class SlabSequencer:
         def evidence(slab: Slab) -> tuple[bool, bool, bool]:
             return bool(slab.image_stamp), slab.sighting is Sighting.CONFIRMED, bool(slab.length)
 
+        self.lose_tracking("the belt is being cleared")
         tracked = sorted(self.tracker.slabs, key=evidence, reverse=True)
         unseen = [self._new_slab() for _ in range(count - len(tracked))]
         for rank, slab in enumerate(tracked + unseen):
             self._finish(slab, Place.REMOVED if rank < count else Place.VOID)
         self.restart_tracking()
         self.product_check.clear()
-        self._stations.cancel_slab_commands()
-        self.tracking_lost, self.pallet_to_swap = "", None
+        self.stations.cancel_slab_commands()
+        self.tracking_lost = ""
+        self.dispatcher.pallets_changed()
 
     def take_out(self, pallet: Pallet) -> None:
         """Record that a pallet has been exchanged for an empty one."""
         self.pallet_bays.take_out(pallet)
-        self._journal.add(pallet)
-        self.pallet_to_swap = None
+        self.journal.add(pallet)
+        self.dispatcher.pallets_changed()
 
     def put_back(self, pallet: Pallet, bay: int) -> None:
         """Record that a pallet which was set aside stands in a bay again."""
         self.pallet_bays.put_back(pallet, bay)
-        self._journal.add(pallet)
-        self.pallet_to_swap = None
+        self.journal.add(pallet)
+        self.dispatcher.pallets_changed()
 
     # Steps that several stages share
 
     def _finish(self, slab: Slab, place: Place) -> None:
         self.tracker.remove(slab)
         slab.finish(place, self.clock.wall)
-        self._journal.add(slab)
+        self.journal.add(slab)
 
     def _check_result(self, station: str, slab: Slab, problem: str) -> None:
-        self._stations.count_result(station, problem)
+        self.stations.count_result(station, problem)
         if problem:
-            self._send_to_review(slab, problem)
+            self.send_to_review(slab, problem)
 
-    def _send_to_review(self, slab: Slab, reason: str) -> None:
+    def send_to_review(self, slab: Slab, reason: str) -> None:
+        """Change a slab's destination to review, and put the reason on record."""
         slab.route(Decision(REVIEW, reason))
-        self._journal.add(slab, Event(self.clock.wall, "doubt", slab.slab_id, reason))
+        self.journal.add(slab, Event(self.clock.wall, "doubt", slab.slab_id, reason))

@@ -19,14 +19,16 @@ class Stage(Enum):
     LABELLING = auto()
     LABELLED = auto()  # the labeler has answered, whether or not it succeeded
     SCANNING = auto()
-    SCANNED = auto()  # the scanner has answered, and the line has not stopped since
+    SCANNED = auto()  # the scanner has answered
     PICKING = auto()  # the robot has been sent for it, and it is still on the belt
     CARRYING = auto()  # the robot has lifted it clear of the belt
+    DIVERTING = auto()  # a gate has been told to take it
+    DELIVERED = auto()  # it is on a stack or in a lane, and may yet prove to be another slab
     UNACCOUNTED = auto()  # its placement failed, and only a person can tell where it is
     FINISHED = auto()  # it has left the line, and its `Place` says where to
 
 
-#: The stages in which a slab lies on the belt with no robot at work on it.
+#: The stages in which a slab lies on the belt with no outlet at work on it.
 ON_THE_BELT = (
     *(Stage.ENTERING, Stage.GRADING, Stage.ROUTED, Stage.LABELLING),
     *(Stage.LABELLED, Stage.SCANNING, Stage.SCANNED),
@@ -41,17 +43,25 @@ TRANSITIONS: dict[tuple[Stage, Stage], str] = {
     (Stage.ROUTED, Stage.LABELLING): "the second photo-eye confirms it",
     (Stage.ROUTED, Stage.LABELLED): "confirmed, with no printer",
     (Stage.LABELLING, Stage.LABELLED): "the labeler answers",
-    (Stage.LABELLED, Stage.SCANNING): "it rests at the pick point",
+    (Stage.LABELLED, Stage.SCANNING): "it nears the scanner",
     (Stage.LABELLED, Stage.PICKING): "for review, or with no scanner",
     (Stage.SCANNING, Stage.SCANNED): "the scanner answers",
-    (Stage.SCANNED, Stage.LABELLED): "the line stops",
+    (Stage.SCANNED, Stage.LABELLED): "the line stops, with it at the pick point",
     (Stage.SCANNED, Stage.PICKING): "a pallet has room",
     (Stage.PICKING, Stage.LABELLED): "refused, or not gripped",
+    (Stage.PICKING, Stage.SCANNED): "the same, if it was scanned on its way",
     (Stage.PICKING, Stage.CARRYING): "lifted",
-    (Stage.PICKING, Stage.FINISHED): "placed",
+    (Stage.PICKING, Stage.DELIVERED): "placed",
     (Stage.PICKING, Stage.UNACCOUNTED): "the robot fails",
-    (Stage.CARRYING, Stage.FINISHED): "placed",
+    (Stage.CARRYING, Stage.DELIVERED): "placed",
     (Stage.CARRYING, Stage.UNACCOUNTED): "the robot fails",
+    (Stage.LABELLED, Stage.DIVERTING): "for review, or with no scanner",
+    (Stage.SCANNED, Stage.DIVERTING): "it nears its gate",
+    (Stage.DIVERTING, Stage.DELIVERED): "the lane's eye sees it",
+    (Stage.DIVERTING, Stage.LABELLED): "the gate misses it",
+    (Stage.DIVERTING, Stage.FINISHED): "the belt is cleared",
+    (Stage.DELIVERED, Stage.FINISHED): "its identity is certain, or the lane is cleared",
+    (Stage.DELIVERED, Stage.UNACCOUNTED): "tracking is lost",
     (Stage.UNACCOUNTED, Stage.FINISHED): "the operator says where it is",
     **{(stage, Stage.FINISHED): "the belt is cleared" for stage in ON_THE_BELT},
 }
@@ -97,7 +107,7 @@ class Slot:
     pallet_id: str
     bay: int
     number: int  # from 1, at the bottom
-    spot: Spot
+    spot: Spot | None  # unknown at the end of a lane, where others do the stacking
 
 
 @dataclass(eq=False)
@@ -110,6 +120,8 @@ class Slab:
     origin: float = 0.0  # the belt position at which its front was at the start of the belt
     length: float = 0.0  # from the photo-eyes; zero until its back has passed one
     sighting: Sighting = Sighting.FIRST_EYE
+    reached: float = 0.0  # the place of the last photo-eye that saw its front
+    passed: float = 0.0  # and of the last that saw all of it
     stage: Stage = Stage.ENTERING
     image_stamp: float = 0.0  # zero until its picture has arrived
     lateral: float = 0.0
@@ -122,6 +134,8 @@ class Slab:
     decision: Decision | None = None
     label: str = ""
     slot: Slot | None = None  # set before the pick
+    outlet: str = ""  # the name of the one that has been told to take it
+    identified: bool = False  # whether no other slab can be what its outlet took
     place: Place = Place.ON_LINE
     finished: float = 0.0
 
@@ -188,4 +202,4 @@ class Slab:
         self.move_to(Stage.FINISHED)
         self.place, self.finished = place, now
         if place not in (Place.PLACED, Place.REVIEW):
-            self.slot = None
+            self.slot, self.outlet = None, ""

@@ -1,13 +1,20 @@
-"""The job, slabs and pallets as screens and viewers see them."""
+"""The job, slabs, pallets and outlets as screens and viewers see them."""
 
 from collections import Counter
 
-from marble_line.line.controller.alarms import AlarmType
 from marble_line.line.controller.changeover import JobControl
 from marble_line.line.controller.journal import Record
+from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.controller.sequencer import SlabSequencer
 from marble_line.line.jobs import Job
-from marble_line.line.messages import Alarm, JobState, OrderLine, PalletState, TrackedSlab
+from marble_line.line.messages import (
+    Alarm,
+    JobState,
+    OrderLine,
+    OutletState,
+    PalletState,
+    TrackedSlab,
+)
 
 
 def slabs(sequencer: SlabSequencer, position: float) -> tuple[TrackedSlab, ...]:
@@ -29,8 +36,12 @@ def slabs(sequencer: SlabSequencer, position: float) -> tuple[TrackedSlab, ...]:
 
 def pallets(sequencer: SlabSequencer) -> tuple[PalletState, ...]:
     """The pallets in their bays, each with the number of slabs that are on their way to it."""
-    coming = {*sequencer.tracker.slabs, *filter(None, [sequencer.picking])}
-    in_flight = Counter(sequencer.pallet_bays.pallet_for(slab) for slab in coming)
+    bays, dispatcher = sequencer.pallet_bays, sequencer.dispatcher
+    in_flight = Counter({gate.settings.bay: len(gate.reserved) for gate in dispatcher.gates})
+    in_flight.update(slab.slot.bay for slab in sequencer.in_outlets if slab.slot)
+    if len(dispatcher.outlets) == 1:  # with several, it is not known yet which takes a slab
+        coming = (bays.pallet_for(s, bays.bays) for s in sequencer.tracker.slabs if not s.slot)
+        in_flight.update(pallet.bay for pallet in coming if pallet)
     return tuple(
         PalletState(
             pallet.pallet_id,
@@ -39,7 +50,7 @@ def pallets(sequencer: SlabSequencer) -> tuple[PalletState, ...]:
             pallet.format.length if pallet.format else 0.0,
             pallet.format.width if pallet.format else 0.0,
             pallet.count,
-            in_flight[pallet],
+            in_flight[pallet.bay],
             sequencer.pallet_bays.capacity(pallet),
             pallet.mass,
             pallet.job.product_name,
@@ -48,6 +59,21 @@ def pallets(sequencer: SlabSequencer) -> tuple[PalletState, ...]:
             pallet.job.product.slabs.thickness,
         )
         for _, pallet in sorted(sequencer.pallet_bays.bays.items())
+    )
+
+
+def outlets(sequencer: SlabSequencer) -> tuple[OutletState, ...]:
+    """The outlets, in their order along the belt."""
+    return tuple(
+        OutletState(
+            outlet.name,
+            outlet.place,
+            outlet.state,
+            outlet.problem,
+            next((slab.slab_id for slab in outlet.slabs), ""),
+            outlet.finished,
+        )
+        for outlet in sequencer.dispatcher.outlets
     )
 
 
@@ -69,7 +95,7 @@ def job_state(
     jobs: JobControl, sequencer: SlabSequencer, progress: tuple[OrderLine, ...]
 ) -> JobState:
     """The current job, and how far the change to it has come."""
-    job, on_line = jobs.current, {*sequencer.tracker.slabs, *filter(None, [sequencer.picking])}
+    job, on_line = jobs.current, {*sequencer.tracker.slabs, *sequencer.in_outlets}
     return JobState(
         job.job_id,
         job.product_name,

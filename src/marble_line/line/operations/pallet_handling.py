@@ -1,7 +1,8 @@
 """A pallet's life in the factory: set aside, put back, closed, and put in stock."""
 
 from marble_line.line.controller.conveyor import ConveyorController
-from marble_line.line.controller.pallets import REVIEW_BAY, Pallet
+from marble_line.line.controller.gate_outlet import GateOutlet
+from marble_line.line.controller.pallets import Pallet
 from marble_line.line.controller.recovery import SET_ASIDE, RequestRefused, require_within_reach
 from marble_line.line.labels import id_in
 from marble_line.line.messages import Reply, Request
@@ -40,8 +41,14 @@ def put_back(line: ConveyorController, request: Request) -> Reply:
         raise RequestRefused(f"say in which bay it stands, from 1 to {count}")
     if other := bays.bays.get(bay := int(request.value)):
         raise RequestRefused(f"bay {bay} holds {other.pallet_id}; set that aside first")
-    if bay == REVIEW_BAY and pallet.destination != REVIEW:
-        raise RequestRefused(f"bay {REVIEW_BAY} is kept for review")
+    outlet = line.sequencer.dispatcher.outlet_of(bay)
+    if outlet and bay == outlet.bays.review and pallet.destination != REVIEW:
+        raise RequestRefused(f"bay {bay} is kept for review")
+    if isinstance(outlet, GateOutlet):
+        if line.sequencer.tracking_lost:
+            raise RequestRefused("first clear the belt and the lanes")
+        if not outlet.is_meant_for(pallet.destination):
+            raise RequestRefused(f"the lane of {outlet.name} does not take {pallet.destination}")
     if not line.at_rest:
         raise RequestRefused("hold the line first")
     if bays.fill(pallet) >= 1:

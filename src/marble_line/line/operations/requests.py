@@ -5,14 +5,17 @@ from dataclasses import replace
 
 from marble_line.common.errors import MarbleLineError
 from marble_line.common.schema import suggest
-from marble_line.line.controller import packml, recovery
+from marble_line.line.controller import recovery
 from marble_line.line.controller.conveyor import ConveyorController
 from marble_line.line.controller.journal import Event
+from marble_line.line.controller.machine import packml
+from marble_line.line.controller.outlet import Outlet
 from marble_line.line.controller.recovery import RequestRefused
 from marble_line.line.jobs import in_known_spelling, tidy_name
 from marble_line.line.labels import id_in
 from marble_line.line.messages import Command, Reply, Request, Severity, State, Task
 from marble_line.line.operations import pallet_handling, shipping, slab_moves
+from marble_line.line.outlets import GATES
 
 MACHINE_COMMANDS = ("start", "stop", "hold", "reset", "clear")
 LONGEST_TEXT = 4096
@@ -56,7 +59,7 @@ def _tidied(line: ConveyorController, request: Request) -> Request:
         raise RequestRefused(f"a request may list {MOST_ITEMS} items at most")
     if request.action not in ACTIONS:
         raise RequestRefused(f"no action '{request.action}'; {suggest(request.action, ACTIONS)}")
-    named = request.action in ("job", "ship")
+    named = request.action in ("job", "ship", "outlet_pause", "outlet_resume")
     subject, value = request.subject if named else id_in(request.subject), request.value.strip()
     if request.action == "review" and value and line.record.slab(subject):
         try:
@@ -104,12 +107,34 @@ def _refuse_during(line: ConveyorController, severity: Severity, now: float) -> 
 
 
 def _reset_stations(line: ConveyorController, now: float) -> None:
-    if line.sequencer.unaccounted:
-        raise RequestRefused("first say what became of the slab that the palletizer was placing")
+    _require_no_lost_slab(line)
     line.clear_failures()
-    for station in ("camera", "labeler", "palletizer"):
+    robots = [robot.station for robot in line.sequencer.dispatcher.robots if not robot.pause_asked]
+    for station in ("camera", "labeler", GATES, *robots):
         if not line.stations.is_silent(station, now):
             line.stations.send_command(Command(station, Task.RESET), lambda _: None)
+
+
+def _require_no_lost_slab(line: ConveyorController, outlet: Outlet | None = None) -> None:
+    for slab in line.sequencer.unaccounted:
+        if outlet is None or (slab.slot and slab.slot.bay in outlet.bays):
+            raise RequestRefused(
+                "first say what became of the slab that the palletizer was placing"
+            )
+
+
+def _outlet_pause(line: ConveyorController, request: Request) -> Reply:
+    outlet = recovery.find_outlet(line.sequencer, request.subject)
+    outlet.pause()
+    return Reply(True, f"{outlet.name} finishes its slabs; wait until it shows as paused")
+
+
+def _outlet_resume(line: ConveyorController, request: Request) -> None:
+    outlet = recovery.find_outlet(line.sequencer, request.subject)
+    if request.value.casefold() not in ("", "yes"):
+        raise RequestRefused(f"put {outlet.name} right, then answer 'yes'")
+    _require_no_lost_slab(line, outlet)
+    outlet.resume()
 
 
 def _bays_empty(line: ConveyorController, request: Request) -> None:
@@ -169,6 +194,8 @@ _HANDLERS: dict[str, Handler] = {
     "bays_empty": _bays_empty,
     "belt_cleared": _belt_cleared,
     "slab_found": _slab_found,
+    "outlet_pause": _outlet_pause,
+    "outlet_resume": _outlet_resume,
     "speed": _speed,
     "job": _job,
     "use_model": _use_model,

@@ -25,7 +25,7 @@ D = TypeVar("D", bound=Device)
 class Station:
     """Carries out the conveyor's commands, each once, and says whether it is ready."""
 
-    name: ClassVar[str]
+    name: str
     subscribes: ClassVar[tuple[type, ...]] = (Command,)
     publishes: ClassVar[tuple[type, ...]] = (StationStatus, CommandResult)
 

@@ -1,13 +1,22 @@
 """The palletizer: picks and places where it is told, one slab at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import cast
 
-from marble_line.devices.protocols import DeviceError, Progress, Robot, RobotStatus
-from marble_line.line.messages import Command, CommandResult, GripperState, Message, Task
+from marble_line.devices.protocols import (
+    BeltFollowingRobot,
+    DeviceError,
+    Placement,
+    Progress,
+    Robot,
+    RobotStatus,
+)
+from marble_line.line.messages import BeltState, Command, CommandResult, GripperState, Message, Task
+from marble_line.line.outlets import PALLETIZER, numbered
 from marble_line.line.settings import LineSettings
 from marble_line.line.stations.base import DeviceStation, Station
-from marble_line.line.timing import PeriodicTimer
+from marble_line.line.timing import STALE, PeriodicTimer
 
 POLL = 0.05
 BACKLOG = 1.0  # s that the commands which queued up for a frozen node may take to arrive
@@ -25,11 +34,13 @@ class ActivePlacement:
 class Palletizer(DeviceStation[Robot]):
     """Starts each placement on the robot, and reports its progress until it ends."""
 
-    name = "palletizer"
+    subscribes = (Command, BeltState)
     publishes = (*Station.publishes, GripperState)
 
-    def __init__(self, settings: LineSettings, robot: Robot, boot: str) -> None:
+    def __init__(self, settings: LineSettings, robot: Robot, boot: str, number: int = 1) -> None:
+        """`number` says which of the line's robots this is."""
         super().__init__(robot, boot)
+        self.name, self._number = numbered(PALLETIZER, number), number
         self._timeout = settings.pallets.timeout
         self._polls = PeriodicTimer(POLL)
         self._job: ActivePlacement | None = None
@@ -73,9 +84,24 @@ class Palletizer(DeviceStation[Robot]):
             return CommandResult(command.number, self.problem, progress=Progress.REFUSED)
         if 0 <= now - self._woke < BACKLOG:  # the line has given up, and a person may be there
             return CommandResult(command.number, "out of date", progress=Progress.REFUSED)
-        self.device.start(command.placement)
+        if command.task == Task.PARK:
+            cast(BeltFollowingRobot, self.device).park()
+        elif placement := self._as_of_now(command, now):
+            self.device.start(placement)
+        else:
+            return CommandResult(command.number, "the belt is not heard", progress=Progress.REFUSED)
         self._job = ActivePlacement(command, now + self._timeout)
         return None
+
+    def _as_of_now(self, command: Command, now: float) -> Placement | None:
+        """The placement, with a moving slab where the belt has brought it since the command."""
+        job = command.placement
+        if not job.belt_speed:
+            return job
+        if self.belt is None or now - self.belt.stamp > STALE:
+            return None
+        travel = self.belt.position_at(now) - command.earliest
+        return replace(job, pick=replace(job.pick, x=job.pick.x + travel))
 
     def work(self, now: float) -> None:
         if self._job is None:
@@ -91,7 +117,7 @@ class Palletizer(DeviceStation[Robot]):
     def _follow(self, job: ActivePlacement, status: RobotStatus, now: float) -> None:
         if status.tool:
             carried = job.command.slab_id if status.progress == Progress.CARRYING else ""
-            self.outbox.append(GripperState(now, status.tool, carried))
+            self.outbox.append(GripperState(now, status.tool, carried, self._number))
         result = CommandResult(job.command.number, status.reason, progress=status.progress)
         if status.progress.final:
             self._job = None

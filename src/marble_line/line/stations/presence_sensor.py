@@ -4,12 +4,15 @@ from collections import deque
 
 from marble_line.devices.protocols import DeviceError, Reading, Sensors
 from marble_line.line.messages import BeltState, Command, DriveState, Edge, Message
+from marble_line.line.outlets import belt_eyes
 from marble_line.line.settings import LineSettings
 from marble_line.line.stations.base import Station
 from marble_line.line.timing import PeriodicTimer
 
 #: A change that lasts this long counts even though the belt has not moved.
 SETTLE = 0.5
+#: A slab passes the eye of a lane even if the belt has stopped, so there a shorter one counts.
+LANE_SETTLE = 0.03
 SPEED_WINDOW = 0.09
 IDLE_REPORT = 0.2
 
@@ -17,8 +20,9 @@ IDLE_REPORT = 0.2
 class DebouncedEye:
     """Debounces one photo-eye in belt travel. An edge keeps the place where it first showed."""
 
-    def __init__(self, number: int, blocked: bool, debounce: float) -> None:
+    def __init__(self, number: int, blocked: bool, debounce: float, settle: float = SETTLE) -> None:
         self.blocked = blocked
+        self._settle = settle
         self._number = number
         self._debounce = debounce
         self._change: tuple[float, float] | None = None  # position and time
@@ -27,10 +31,12 @@ class DebouncedEye:
         """Take one sample of the eye at a belt position, and return the edge that it confirms, if
         any.
         """
+        if blocked == self.blocked and not self._change:
+            return []
         edges = []
         if self._change:
             began, since = self._change
-            if position - began >= self._debounce or now - since >= SETTLE:
+            if position - began >= self._debounce or now - since >= self._settle:
                 self.blocked, self._change = not self.blocked, None
                 edges.append(Edge(self._number, self.blocked, began))
         if blocked == self.blocked:
@@ -51,6 +57,7 @@ class PresenceSensor(Station):
         super().__init__(boot)
         self._sensors = sensors
         self._debounce = settings.tracking.debounce
+        self._settles = [SETTLE] * len(belt_eyes(settings)) + [LANE_SETTLE] * len(settings.gates)
         self._polls = PeriodicTimer(settings.tracking.poll / 2)
         self._idle_reports = PeriodicTimer(IDLE_REPORT)
         # In shadow mode somebody else drives the belt, at the speed in the settings.
@@ -71,6 +78,8 @@ class PresenceSensor(Station):
             return
         try:
             reading = self._sensors.read()
+            if (count := len(reading.blocked)) != len(self._settles):
+                raise DeviceError(f"it reads {count} photo-eyes, not {len(self._settles)}")
         except DeviceError as error:
             # A dead link means unknown, never clear: what follows starts a new epoch.
             self.problem, self._eyes = str(error), []
@@ -78,7 +87,10 @@ class PresenceSensor(Station):
         self.problem = ""
         if not self._eyes:
             self._epoch += 1
-            self._eyes = [DebouncedEye(*eye, self._debounce) for eye in enumerate(reading.blocked)]
+            self._eyes = [
+                DebouncedEye(number, blocked, self._debounce, self._settles[number])
+                for number, blocked in enumerate(reading.blocked)
+            ]
             self._trail = deque([(now, reading.position or 0.0)])
         self._report(reading, now)
 

@@ -1,4 +1,4 @@
--- Takes the production record from format 1 to format 2, which adds jobs, moves and deliveries.
+-- Takes the production record from format 1 to format 2, which adds jobs, moves, deliveries and outlets.
 -- A new record is made by running 1.sql and then this.
 
 CREATE TABLE jobs (
@@ -29,6 +29,7 @@ CREATE TABLE deliveries (
 -- it when it is moved, and its `spot` is then NULL.
 ALTER TABLE slabs ADD COLUMN job TEXT;
 ALTER TABLE slabs ADD COLUMN scrapped REAL;
+ALTER TABLE slabs ADD COLUMN outlet TEXT;  -- by which it left the belt, such as 'gate 2'
 
 ALTER TABLE pallets ADD COLUMN job TEXT;  -- of its first slab
 ALTER TABLE pallets ADD COLUMN lineage TEXT;  -- of the model that graded its slabs

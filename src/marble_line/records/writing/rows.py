@@ -105,7 +105,8 @@ def slab_row(slab: Slab, pictured: bool) -> dict[str, Any]:
         "finished": slab.finished or None,
         "pallet": slot and slot.pallet_id,
         "position": slot and slot.number,
-        "spot": slot and json.dumps(astuple(slot.spot)),
+        "spot": slot and slot.spot and json.dumps(astuple(slot.spot)),
+        "outlet": slab.outlet or None,
     }
     if slab.length:
         row["length"] = slab.length
@@ -149,6 +150,7 @@ def slab_from(row: sqlite3.Row, job: Job) -> Slab:
     slab.place, slab.scrapped = Place(row["place"]), row["scrapped"] or 0.0
     slab.verdict, slab.corrected = row["verdict"] or "", bool(row["corrected"])
     slab.format = next((f for f in job.product.slabs.formats if f.name == row["format"]), None)
+    slab.outlet = row["outlet"] or ""
     if row["destination"]:
         slab.decision = Decision(row["destination"], row["reason"], row["shade"])
     if row["pallet"]:

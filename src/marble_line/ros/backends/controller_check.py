@@ -25,7 +25,7 @@ class ControllerCheck:
 
     def __init__(self, settings: RobotSettings, joints: list[str], node: Node) -> None:
         self._node, self._joints, self._timeout = node, joints, settings.timeout
-        self._name = node.resolve_topic_name(settings.controller)
+        self._name = node.resolve_topic_name(settings.topic(settings.controller))
         self._state = ("", float("-inf"))  # and when it was heard
         self._configured = False
         self._parameters: Any = node.create_client(GetParameters, f"{self._name}/get_parameters")

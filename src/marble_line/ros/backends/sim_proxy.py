@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from marble_line.devices import protocols
 from marble_line.devices.protocols import DeviceError, Frame
+from marble_line.line.outlets import split_number
 from marble_line.ros import images
 from marble_line.ros.node import LineNode
 from marble_line.ros.services import call_service
@@ -20,7 +21,8 @@ _PROTOCOLS = {
     "camera": protocols.Camera,
     "printer": protocols.Printer,
     "scanner": protocols.Scanner,
-    "robot": protocols.Robot,
+    "robot": protocols.BeltFollowingRobot,
+    "gates": protocols.Gates,
     "desk_printer": protocols.Printer,
 }
 TIMEOUT = 30.0
@@ -29,7 +31,7 @@ TIMEOUT = 30.0
 @cache
 def _codecs(device: str, method: str) -> tuple[TypeAdapter[Any], TypeAdapter[Any]]:
     """For the arguments and the result. A frame's pixels travel beside its JSON."""
-    hints = get_type_hints(getattr(_PROTOCOLS[device], method))
+    hints = get_type_hints(getattr(_PROTOCOLS[split_number(device)[0]], method))
     result = hints.pop("return")
     arguments: Any = tuple.__class_getitem__(tuple(hints.values()))
     return TypeAdapter(arguments), TypeAdapter(tuple[float, float] if result is Frame else result)

@@ -20,6 +20,7 @@ from marble_line.line.messages import (
     BeltState,
     CommandResult,
     DriveState,
+    GateState,
     GripperState,
     LineState,
     SlabGrade,
@@ -29,7 +30,7 @@ from marble_line.line.messages import (
 from marble_line.ros.node import ExitQueue, LineNode
 from marble_line.ros.parameters import declare_text
 
-PLAYED = (SlabImage, LineState, BeltState, DriveState, GripperState)
+PLAYED = (SlabImage, LineState, BeltState, DriveState, GripperState, GateState)
 
 #: Pictures that the classifier may be behind by. Then the player waits, whatever its rate.
 AHEAD = 2

@@ -9,11 +9,13 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from marble_line.bringup.assembly import (
-    DEVICES,
     STATIONS,
     StationRunner,
+    device_of,
     devices_of,
     require_named_devices,
+    station_kind,
+    stations_of,
 )
 from marble_line.common.errors import UsageError
 from marble_line.devices.drivers import open_device
@@ -33,7 +35,8 @@ _SECTIONS = {
     "conveyor": tuple(name for name in LineSettings.model_fields if name != "camera"),
     "camera": ("camera",),
     "classifier": ("classifier.model",),
-    "palletizer": ("pallets.timeout",),
+    "palletizer": ("pallets.timeout", "robots"),
+    "gates": ("gates",),
 }
 
 
@@ -45,17 +48,20 @@ class StationNode(SteppedNode):
         self._runner: StationRunner | None = None
         self._health: tuple[str, str, dict[str, object]] = ("waiting for the other nodes", "", {})
         self._log = EventLog(self.get_logger())
-        kind = DEVICES.get(name, "")
-        self._device = self._open(kind) if kind in devices_of(self.settings) else None
+        used, station = device_of(name), STATIONS[station_kind(name)]
+        if name not in stations_of(self.settings) and name != station_kind(name):
+            raise UsageError(f"the settings list no robot for {name}")
+        self._device = self._open(used) if used in devices_of(self.settings) else None
         if name == "presence_sensor":
             self.period = self.settings.tracking.poll
-        self.advertise(*STATIONS[name].publishes)
-        for message in STATIONS[name].subscribes:
+        self.advertise(*station.publishes)
+        for message in station.subscribes:
             self.subscribe(message, self.enqueue)
 
     def sections_used(self) -> tuple[str, ...]:
-        device = (f"devices.{DEVICES[self.role]}",) if self.role in DEVICES else ()
-        return _SECTIONS.get(self.role, ()) + device
+        kind = station_kind(self.role)
+        device = (f"devices.{device_of(kind)}",) if device_of(kind) else ()
+        return _SECTIONS.get(kind, ()) + device
 
     def is_matched(self) -> bool:
         """Messages sent before discovery ends are lost, so a station waits for its listeners.
@@ -109,7 +115,7 @@ class StationNode(SteppedNode):
         )
 
     def _open(self, kind: str) -> Any:
-        device = getattr(self.settings.devices, kind)
+        device = self.settings.each_device()[kind]
         if device.has_driver:
             return open_device(device, self)
         if not device.backend:

@@ -15,7 +15,7 @@ from marble_line.line.messages import RECORDER, LineState, Reply, Request, SlabG
 from marble_line.ros import convert, topics
 from marble_line.ros.backends import sim_proxy
 from marble_line.ros.node import ExitQueue, LineNode
-from marble_line.sim.planning.plan import STEP
+from marble_line.sim.planning.plan import step_for
 from marble_line.sim.shift import Shift
 from marble_line.sim.world.real_devices import RealDeviceMirror
 
@@ -29,7 +29,7 @@ DEAD = 5.0
 class WorldNode(LineNode):
     """Serves the simulated devices. Its plan says what makes its time pass."""
 
-    sections = ("belt", "layout", "slabs", "pallets", "devices.robot")
+    sections = ("belt", "layout", "slabs", "pallets", "robots", "gates", "devices.robot")
 
     def __init__(self, name: str, exits: ExitQueue, **options: Any) -> None:
         super().__init__(name, exits, **options)
@@ -55,18 +55,19 @@ class WallClock:
 
     def __init__(self, node: LineNode, shift: Shift) -> None:
         self._shift, self._clock = shift, node.clock
+        self._step = step_for(node.settings.belt.speed)
         shift.world.now = node.clock.now()
         node.subscribe(LineState, lambda line: shift.receive(replace(line, stamp=shift.world.now)))
         mirror = RealDeviceMirror(shift.world)
         for kind in mirror.subscribes:
             node.subscribe(kind, mirror.receive)
-        node.call_every(STEP, self.catch_up)
+        node.call_every(self._step, self.catch_up)
 
     def catch_up(self) -> None:
         """Step the world up to the present time."""
         self._shift.world.now = self._shift.world.now or self._clock.now()
         while (behind := self._clock.now() - self._shift.world.now) > 0.001:
-            self._shift.step(min(behind, STEP))
+            self._shift.step(min(behind, self._step))
 
     def close(self) -> None:
         """Write no result, since the line is a real one."""
@@ -124,11 +125,12 @@ class Lockstep:
         else:
             # While a node is dead, time passes as it does for whoever is restarting it.
             speed = self._shift.plan.speed if self._expected <= alive.keys() else 1.0
-            self._due = max(self._due + STEP / speed, now - STEP) if speed else now
+            step = self._shift.plan.step
+            self._due = max(self._due + step / speed, now - step) if speed else now
             self._step(now)
 
     def _step(self, now: float) -> None:
-        if request := self._shift.step(STEP):
+        if request := self._shift.step(self._shift.plan.step):
             call = self._operate.call_async(convert.to_ros(request, Operate.Request()))
             call.add_done_callback(partial(self._replied, request))
         world = self._shift.world

@@ -49,6 +49,8 @@ def stack_faults(
         for each in stack
     ):
         yield "mixes sizes"
+    if any(slab.by_lane for slab in stack):
+        return  # how people stack a lane's slabs is not the line's doing
     boxes = [slab.lies for slab in stack]
     if any(
         abs(box.x - x) + box.length / 2 > limits.length / 2 + SLACK

@@ -31,7 +31,6 @@ class Referee:
         self._world = world
         self._pallets: tuple[PalletState, ...] = ()
         self._plan = plan
-        self._picks, self._pick_times = 0, (0.0, 0.0)  # with the times of the first and the last
         self._has_desk_printer = world.settings.devices.desk_printer.backend != "none"
 
     def receive(self, message: object) -> None:
@@ -45,18 +44,12 @@ class Referee:
 
     @property
     def slabs_per_minute(self) -> float:
-        """The slabs that the robot took from the belt, over the time from the first to the last."""
-        first, last = self._pick_times
-        return round(60 * self._picks / (last - first), 2) if last > first else 0.0
+        """The slabs that outlets took from the belt, over the time from the first to the last."""
+        first, last = self._world.departure_times
+        return round(60 * self._world.departures / (last - first), 2) if last > first else 0.0
 
     def count_taken(self) -> None:
-        """Count the slabs that were picked, or taken off by hand, since the last call."""
-        if (picks := self._world.gantry.picks) > self._picks:
-            now = self._world.now
-            self._picks, self._pick_times = (
-                picks,
-                (self._pick_times[0] if self._picks else now, now),
-            )
+        """Count the slabs that were taken off by hand since the last call."""
         while self._world.taken:
             self._note(self._world.taken.pop(0), "removed")
         while self._world.storage.scrap:
@@ -65,7 +58,7 @@ class Referee:
 
     def judge(self, bay: int, swapped: bool = True) -> None:
         """Check the stack in a bay as its pallet leaves, under the name that the line gave it."""
-        stack = self._world.gantry.stacks.pop(bay, [])
+        stack = self._world.stacks.pop(bay, [])
         pallet = next((each for each in self._pallets if each.bay == bay), None)
         name, pallet_id = (pallet.destination, pallet.pallet_id) if pallet else ("unnamed", "")
         self._judge_stack(stack, name, pallet_id, bay, swapped)
@@ -120,13 +113,13 @@ class Referee:
         """
         world = self._world
         self.count_taken()
-        for bay in sorted(world.gantry.stacks):
+        for bay in sorted(world.stacks):
             self.judge(bay, swapped=False)
         self.judge_stored()
-        for slab in [*world.slabs, *world.floor, world.gantry.holding]:
+        for slab in [*world.slabs, *world.floor, *(gantry.holding for gantry in world.gantries)]:
             if slab and slab.entered:
                 self._note(slab, "on_line")
-        self._complain("", world.gantry.mishaps)
+        self._complain("", world.mishaps)
         needless = self.counts["needless"]
         if not world.faults.struck and needless > max(world.fed / 2, 3):
             self._complain("", [f"{needless} sound slabs went to review though nothing went wrong"])

@@ -13,8 +13,14 @@ from marble_line.common.schema import Schema
 from marble_line.sim.planning.photos import FedPhoto
 from marble_line.sim.planning.scenario import Scenario
 
-#: The world's time moves in steps of this many seconds.
-STEP = 0.1
+#: The world's time moves in steps of at most so many seconds, and so many metres of the belt.
+LONGEST_STEP = 0.1
+STEP_TRAVEL = 0.06
+
+
+def step_for(speed: float) -> float:
+    """The seconds of a step, in whole hundredths, for a belt of this speed."""
+    return min(LONGEST_STEP, max(int(100 * STEP_TRAVEL / speed + 1e-6), 1) / 100)
 
 
 class Plan(Schema):
@@ -26,6 +32,7 @@ class Plan(Schema):
     out: Path  # the folder of everything that the shift writes
     start: float  # on the world's clock
     slabs: int
+    step: float = LONGEST_STEP  # s
     seed: int = 0
     speed: float = 0.0  # of the world's clock against the wall's; 0 is as fast as the nodes go
     lockstep: bool = True  # False beside real devices, when everything runs on the wall's clock
@@ -95,4 +102,4 @@ class Plan(Schema):
 
     def has_step(self, step: int, time: float) -> bool:
         """Whether this shift's clock reads `time` at `step`; another shift's does not."""
-        return abs(self.start + step * STEP - time) < 0.5
+        return abs(self.start + step * self.step - time) < 0.5

@@ -9,23 +9,29 @@ from marble_line.common import schema
 from marble_line.common.errors import UsageError
 from marble_line.common.files import CONFIG
 from marble_line.common.schema import Schema, setting, suggest
-from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.machine.alarms import AlarmType
+from marble_line.line.outlets import belt_eyes
+from marble_line.line.settings import LineSettings
 from marble_line.sim.rendering.grounds import Ground
 
 #: Faults that befall one slab.
 SLAB_FAULTS = (
     *("sensor_bounce", "missed_edge", "touching", "overlapping"),
-    *("added_by_hand", "removed_by_hand", "jam"),
+    *("added_by_hand", "removed_by_hand", "jam", "slipping_slab", "turned_slab"),
     *("lost_frame", "stale_frame", "black_frame", "partial_frame", "chipped", "cracked"),
     *("flaked", "broken"),
-    *("label_not_stuck", "no_read", "wrong_read", "dropped_slab"),
+    *("label_not_stuck", "no_read", "wrong_read", "dropped_slab", "robot_death"),
 )
+
+#: Faults of the gate that `outlet` numbers, or of its lane.
+GATE_FAULTS = ("gate_stuck_open", "gate_stuck_shut", "late_gate", "full_lane")
 
 #: Faults that last for a time, or until the operator repairs them.
 LASTING_FAULTS = (
     *("stuck_sensor", "belt_slip", "drive_trip", "emergency_stop", "out_of_labels", "full_disk"),
     *("late_grade", "lost_grade", "duplicate_grade", "reordered_grade"),
     *("ageing_lamp", "dirty_lens", "node_death", "power_cut"),
+    *GATE_FAULTS,
 )
 
 #: What the operator does unprompted.
@@ -34,11 +40,25 @@ OPERATOR_ACTIONS = ("speed_change", "stop", "wrong_answer", "clock_step")
 KINDS = (*SLAB_FAULTS, *LASTING_FAULTS, *OPERATOR_ACTIONS)
 
 Node = Literal[
-    "presence_sensor", "conveyor", "camera", "classifier", "labeler", "scanner", "palletizer"
+    "presence_sensor",
+    "conveyor",
+    "camera",
+    "classifier",
+    "labeler",
+    "scanner",
+    "palletizer",
+    "gates",
 ]
 NODES: tuple[Node, ...] = get_args(Node)
 Answer = Literal[
-    "repair", "belt_cleared", "slab_found", "pallet_swapped", "bays_empty", "job", "restart"
+    "repair",
+    "belt_cleared",
+    "slab_found",
+    "pallet_swapped",
+    "bays_empty",
+    "job",
+    "outlet_resume",
+    "restart",
 ]
 Stone = Literal["cream", "grey"]
 
@@ -59,11 +79,12 @@ class Fault(Schema):
     amount: float = setting(
         1.0,
         "Share of the travel that slips, of the slab that is missed or lies on the one ahead, "
-        "or of the light that is lost; or the new speed in m/s",
+        "or of the light that is lost; the new speed in m/s; or a gate's lateness in seconds",
         gt=0,
-        le=1,
+        le=2,
     )
-    eye: int = setting(1, "Which photo-eye", ge=1, le=2)
+    eye: int = setting(1, "Which photo-eye on the belt", ge=1)
+    outlet: int = setting(1, "Which gate, or which robot's node", ge=1)
     seconds: float = setting(-3600.0, "By how much the wall clock is set", "s", ge=-1e9, le=1e9)
     node: Node = setting("conveyor", "Which node dies")
 
@@ -71,8 +92,10 @@ class Fault(Schema):
 
     @model_validator(mode="after")
     def _comes_back(self) -> "Fault":
-        if self.kind in ("node_death", "power_cut") and not self.duration:
+        if self.kind in ("node_death", "power_cut", "robot_death") and not self.duration:
             raise ValueError(f"{self.kind} needs a duration")
+        if self.amount > 1 and self.kind not in ("speed_change", "late_gate"):
+            raise ValueError(f"the amount of {self.kind} is a share, so it must be 1 or less")
         return self
 
 
@@ -139,6 +162,7 @@ class Scenario(Schema):
 
     about: str = setting("", "What it shows")
     slabs: int = setting(24, "Slabs to feed, unless `--slabs` says otherwise", ge=1)
+    cell: str = setting("", "A shipped cell, such as `gates`, that it runs on without `--config`")
     stone: Literal["synthetic", "plain"] = setting(
         "synthetic", "`plain` is flat colours on tiny frames, graded by colour, for long runs"
     )
@@ -159,6 +183,14 @@ class Scenario(Schema):
             if number and job.slab <= self.jobs[number - 1].slab:
                 raise ValueError(f"jobs.{number}: it must begin after the job before it")
         return self
+
+    def require_outlets(self, settings: LineSettings) -> None:
+        """Raise `UsageError` if a fault names a gate or a photo-eye that the line lacks."""
+        for number, fault in enumerate(self.faults):
+            if fault.kind in GATE_FAULTS and fault.outlet > len(settings.gates):
+                raise UsageError(f"faults.{number}: the line has no gate {fault.outlet}")
+            if fault.eye > len(belt_eyes(settings)):
+                raise UsageError(f"faults.{number}: the belt has no photo-eye {fault.eye}")
 
     @classmethod
     def load(cls, name: str) -> "Scenario":

@@ -17,14 +17,16 @@ from marble_line.devices.protocols import (
     Placement,
     Reading,
 )
+from marble_line.line.outlets import numbered
 from marble_line.sim.rendering.optics import Notch, Optics, SlabInView, add_noise, render
 from marble_line.sim.rendering.stone import add_crack
+from marble_line.sim.world import gantry as mechanics
 from marble_line.sim.world.slab import SimSlab, StuckLabel, middle_colour
 from marble_line.sim.world.supply import PLAIN_SCALE
 from marble_line.sim.world.world import World
 from marble_line.vision.findings import Pixels
 
-SCANNER_REACH = 0.2  # either side of the pick position
+SCANNER_REACH = 0.2  # either side of its place
 VIEW_MARGIN = 0.3  # by which the view is longer than the longest slab
 LAMP_AGEING_TIME = 60.0
 CODE_128 = zxingcpp.BarcodeFormat.Code128
@@ -32,14 +34,15 @@ _READABLE = zxingcpp.BarcodeFormats(CODE_128)
 
 
 def devices_in(world: World) -> dict[str, Any]:
-    """Make each of the world's devices, by the name of its section in the settings."""
+    """Make each of the world's devices, by its name in `Settings.each_device`."""
     return {
         "sensors": SimSensors(world),
         "drive": SimDrive(world),
         "camera": SimCamera(world),
         "printer": SimPrinter(world),
         "scanner": SimScanner(world),
-        "robot": SimRobot(world),
+        **{numbered("robot", n): SimRobot(world, each) for n, each in enumerate(world.gantries, 1)},
+        "gates": SimGates(world),
         "desk_printer": SimDeskPrinter(world),
     }
 
@@ -65,7 +68,7 @@ class SimSensors(SimDevice):
         changes = tuple(world.eye_changes)
         world.eye_changes.clear()
         stopped = "emergency_stop" in world.faults.active
-        return Reading(world.encoder, (world.eyes[0], world.eyes[1]), stopped, changes)
+        return Reading(world.encoder, tuple(world.eyes), stopped, changes)
 
 
 class SimDrive(SimDevice):
@@ -82,11 +85,11 @@ class SimDrive(SimDevice):
 class SimRobot(Gantry):
     """The product's own motion logic, as under GRBL or ros2_control, on the world's gantry."""
 
-    def __init__(self, world: World) -> None:
-        self._world, self._machine = world, world.gantry
-        height = max(world.gantry.rest_height, world.settings.devices.robot.travel_height)
+    def __init__(self, world: World, machine: mechanics.Gantry) -> None:
+        self._world, self._machine = world, machine
+        height = max(machine.rest_height, machine.limits.travel_height)
         fitted = {"origin": (0, 0, 0), "turns": True, "travel_height": height}
-        super().__init__(world.settings.devices.robot.model_copy(update=fitted))
+        super().__init__(machine.limits.model_copy(update=fitted))
 
     def now(self) -> float:
         return self._world.now
@@ -112,6 +115,17 @@ class SimRobot(Gantry):
 
     def close(self) -> None:
         pass
+
+
+class SimGates(SimDevice):
+    """The world's gates, and the full sensors of their lanes."""
+
+    def switch(self, opened: tuple[bool, ...]) -> None:
+        for gate, on in zip(self.world.gates, opened, strict=True):
+            gate.switch(on, self.world.now)
+
+    def full(self) -> tuple[bool, ...]:
+        return tuple(gate.is_full for gate in self.world.gates)
 
 
 class SimCamera(SimDevice):
@@ -249,7 +263,7 @@ class SimDeskPrinter(SimDevice):
 
 
 class SimScanner(SimDevice):
-    """Decodes the pictures of the labels that lie near the pick point."""
+    """Decodes the pictures of the labels that lie near it."""
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
@@ -257,7 +271,8 @@ class SimScanner(SimDevice):
         self._previous = _bars("0")
 
     def read(self) -> tuple[str, ...]:
-        x = self.world.settings.layout.pick
+        layout = self.world.settings.layout
+        x = layout.scanner or layout.pick
         texts: set[str] = set()
         for slab in self.world.slabs:
             for label in slab.labels:

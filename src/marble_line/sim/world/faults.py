@@ -3,7 +3,10 @@
 import random
 from collections.abc import Callable
 
+from marble_line.line.outlets import belt_eyes, numbered, robots_of
+from marble_line.line.settings import LineSettings
 from marble_line.sim.planning.scenario import (
+    GATE_FAULTS,
     KINDS,
     LASTING_FAULTS,
     NODES,
@@ -19,14 +22,14 @@ _NEVER_AT_RANDOM = (
     "wrong_answer",
 )
 _AT_RANDOM = tuple(kind for kind in KINDS if kind not in _NEVER_AT_RANDOM)
-_ANYWHERE = ("removed_by_hand", "jam")
+_ANYWHERE = ("removed_by_hand", "jam", "slipping_slab", "turned_slab")
 _UNTIL_REPAIRED = ("drive_trip", "emergency_stop", "out_of_labels")
 
 
 class FaultInjector:
     """Gives each slab its faults, and keeps those of the line in `active` while they last."""
 
-    def __init__(self, scenario: Scenario, seed: int, belt_length: float) -> None:
+    def __init__(self, scenario: Scenario, seed: int, settings: LineSettings) -> None:
         self.active: dict[str, list[ActiveFault]] = {}  # by kind; no list is empty
         self.operator_actions: list[Fault] = []
         self.wrong_answers = 0  # that the operator is yet to give
@@ -34,7 +37,11 @@ class FaultInjector:
         self.struck = 0
         self._scenario = scenario
         self._chance = random.Random(f"faults {seed}")
-        self._belt_length = belt_length
+        self._settings = settings
+        absent: tuple[str, ...] = () if settings.gates else (*GATE_FAULTS, "gates")
+        absent += () if robots_of(settings) else ("dropped_slab", "robot_death", "palletizer")
+        self._kinds = [kind for kind in _AT_RANDOM if kind not in absent]
+        self._nodes = [node for node in NODES if node not in absent]
 
     def plan_for(self, slab: SimSlab) -> None:
         """Give a new slab the scenario's faults for its number, and perhaps a random one."""
@@ -50,7 +57,8 @@ class FaultInjector:
             if fault.kind in SLAB_FAULTS:
                 slab.faults.setdefault(fault.kind, []).append(ActiveFault(fault, now))
             elif fault.kind in LASTING_FAULTS:
-                name = f"{fault.node}_death" if fault.kind == "node_death" else fault.kind
+                node = numbered(fault.node, fault.outlet if fault.node == "palletizer" else 1)
+                name = f"{node}_death" if fault.kind == "node_death" else fault.kind
                 self.active.setdefault(name, []).append(ActiveFault(fault, now))
             elif fault.kind == "clock_step":
                 self.clock_offset += fault.seconds
@@ -72,16 +80,20 @@ class FaultInjector:
         self.active = {name: faults for name, faults in kept.items() if faults}
 
     def _random_fault(self, slab: int) -> Fault:
-        chance = self._chance
-        kind = chance.choice(_AT_RANDOM)
+        chance, settings = self._chance, self._settings
+        kind = chance.choice(self._kinds)
+        speeds = (settings.belt.speed / 3, settings.belt.speed)
+        amounts = {"speed_change": speeds, "overlapping": (0.1, 0.3), "late_gate": (0.02, 0.5)}
+        outlets = len(settings.gates if kind in GATE_FAULTS else robots_of(settings))
         from_the_start = kind in SLAB_FAULTS and kind not in _ANYWHERE
         return Fault(
             kind=kind,
             slab=slab,
-            at=0.0 if from_the_start else chance.uniform(0.1, self._belt_length - 0.1),
+            at=0.0 if from_the_start else chance.uniform(0.1, settings.belt.length - 0.1),
             duration=0.0 if kind in _UNTIL_REPAIRED else chance.uniform(0.2, 8.0),
-            amount=chance.uniform(0.1, 0.3 if kind in ("speed_change", "overlapping") else 1.0),
-            eye=chance.choice((1, 2)),
-            node=chance.choice(NODES),
+            amount=chance.uniform(*amounts.get(kind, (0.1, 1.0))),
+            eye=chance.randint(1, len(belt_eyes(settings))),
+            outlet=chance.randint(1, max(outlets, 1)),
+            node=chance.choice(self._nodes),
             seconds=chance.choice((-1, 1)) * 10 ** chance.uniform(0, 6),
         )

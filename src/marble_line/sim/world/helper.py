@@ -6,7 +6,7 @@ from pathlib import Path
 
 from marble_line.bringup.catalogue import ProductFiles
 from marble_line.common.errors import MarbleLineError
-from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.messages import LineState
 from marble_line.line.patterns import place_on_pallet
 from marble_line.line.settings import REVIEW, Format
@@ -81,5 +81,5 @@ class Helper:
 
     def _stack(self, pallet_id: str, bays: dict[str, int]) -> list[SimSlab]:
         if pallet_id in bays:
-            return self._world.gantry.stacks[bays[pallet_id]]
+            return self._world.stacks[bays[pallet_id]]
         return self._world.storage.pallets.get(pallet_id, StoredPallet()).slabs

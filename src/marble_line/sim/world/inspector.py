@@ -28,7 +28,7 @@ class Inspector:
     def waiting(self) -> list[tuple[SimSlab, list[SimSlab]]]:
         """Each slab on a review pallet, with its pile, from the bottom up."""
         in_bays = (each.bay for each in self._line().pallets if each.destination == REVIEW)
-        piles = [self._world.gantry.stacks.get(bay, []) for bay in in_bays]
+        piles = [self._world.stacks.get(bay, []) for bay in in_bays]
         piles += [
             each.slabs for each in self._world.storage.pallets.values() if each.name == REVIEW
         ]
@@ -62,7 +62,7 @@ class Inspector:
             else:
                 yield from self._review(slab, pile, slab.truth, is_pile=True)
         for pallet in self._line().pallets:
-            stack = self._world.gantry.stacks.get(pallet.bay, [])
+            stack = self._world.stacks.get(pallet.bay, [])
             if pallet.destination in GRADES[:-1] and len(stack) > 1 and not stack[0].reviewed_as:
                 yield from self._review(stack[0], stack, GRADES[-1], is_pile=False)
                 break
@@ -87,7 +87,7 @@ class Inspector:
             advice = yield Request("where", slab_id, who=NAME)
         bay = next((p.bay for p in self._line().pallets if p.pallet_id == moved.subject), None)
         if bay:
-            target = self._world.gantry.stacks[bay]
+            target = self._world.stacks[bay]
         else:
             target = storage.pallets.setdefault(moved.subject, StoredPallet()).slabs
         storage.lift(slab, stack, is_pile)

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from marble_line.line.controller.packml import PRODUCING
+from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.messages import LineState, Question, Reply, Request, Severity, State
 from marble_line.sim.planning.jobs import TrueJob
 from marble_line.sim.planning.scenario import OperatorScript
@@ -34,6 +34,7 @@ class Operator:
         self._world = world
         self._script = script
         self._next_turn = 0.0
+        self._asked_since = 0.0  # when the running line last had no question
         self._has_run = False
         self._last = Request("")
         self._took_slab = False  # that the line is asking about
@@ -59,9 +60,10 @@ class Operator:
         if line.state in PRODUCING:
             self._has_run = True
             self._next_turn = world.now + self._script.reaction
-            request = self._unprompted_action() or self._look_round(line)
+            request = self._unprompted_action() or self._look_round(line) or self._attend(line)
             return request or (Request("hold", who=NAME) if self._wants_to_inspect else None)
-        at_rest = not (world.speed or world.gantry.moving)
+        self._asked_since = world.now
+        at_rest = not (world.speed or world.robots_move)
         if world.now < self._next_turn or not at_rest or world.now - line.stamp > PAUSE:
             return None
         request = self._respond(line)
@@ -72,6 +74,7 @@ class Operator:
     def receive(self, request: Request, reply: Reply) -> None:
         """Take the line's reply to a request."""
         self._next_turn, self._reply = self._world.now + PAUSE, reply
+        self._asked_since = self._next_turn - self._script.reaction
         if reply.success and request.action == "belt_cleared":
             self._world.unreported, self._must_clear = 0, False
         elif reply.success and request.action == "slab_found":
@@ -141,6 +144,18 @@ class Operator:
         self._must_clear = True
         return Request("hold", who=NAME)
 
+    def _attend(self, line: LineState) -> Request | None:
+        """Answer what the line asks while it runs on: about a full pallet, or a stopped outlet."""
+        now = self._world.now
+        if not line.questions:
+            self._asked_since = now
+        if now < self._asked_since + self._script.reaction or now - line.stamp > PAUSE:
+            return None
+        if not line.questions or (not self._in_charge and line.questions[0].action != "slab_found"):
+            return None
+        self._asked_since, self._last = now + NO_ANSWER, self._answer(line.questions[0])
+        return self._last
+
     def _unprompted_action(self) -> Request | None:
         if not self._world.faults.operator_actions:
             return None
@@ -207,17 +222,25 @@ class Operator:
 
     def _clear_belt(self) -> str:
         world = self._world
-        for slab in [each for each in world.slabs if each.entered] + world.floor:
+        counts = {pallet.bay: pallet.count for pallet in self._line.pallets} if self._line else {}
+        bays = [gate.bay for gate in world.settings.gates]
+        beyond = [slab for bay in bays for slab in world.stacks[bay][counts.get(bay, 0) :]]
+        for slab in [each for each in world.slabs if each.entered] + world.floor + beyond:
             world.take(slab)
         return str(max(0, world.unreported))
 
     def _look_for_slab(self, question: Question) -> str:
         world = self._world
-        if len(world.gantry.stacks[question.bay]) >= question.expected:
+        arrived = world.stacks[question.bay][question.expected - 1 :]
+        if arrived and "placed" in question.choices:
             return "placed"
         if question.subject != self._last.subject:  # asked again, it has been taken already
-            waiting = [each for each in world.slabs if each.covers(world.settings.layout.pick)]
-            if slab := world.gantry.holding or next(iter(world.floor + waiting), None):
+            x = world.settings.pallets.bays[question.bay - 1][0]
+            gantry = next(each for each in world.gantries if each.space[0] <= x <= each.space[1])
+            at_pick = [each for each in world.slabs if each.covers(world.settings.layout.pick)]
+            dropped = [each for each in world.floor if each.picked_as == question.subject]
+            lost = dropped if world.settings.lists_outlets else world.floor + at_pick
+            if slab := gantry.holding or next(iter(arrived + lost), None):
                 world.take(slab)
         self._took_slab = True
         return "removed"

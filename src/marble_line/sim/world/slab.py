@@ -1,5 +1,6 @@
 """A slab as it really is. No station ever sees one of these."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from marble_line.line.messages import SlabGrade
 from marble_line.sim.planning.jobs import TrueJob
 from marble_line.sim.planning.scenario import Fault
 from marble_line.vision.findings import Pixels
+
+TURN = 0.4  # rad by which a slab turns when it is struck
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,9 @@ class SimSlab:
     front: float = 0.0  # from the start of the belt
     y: float = 0.0
     skew: float = 0.0
+    askew_by: float = 0.0  # what a turn on the belt has added to its extent along it
+    disturbed: bool = False  # it has been held back or turned, so it is not where it should be
+    by_lane: bool = False  # it left the belt by a gate, and others stacked it
     in_hand: bool = False  # being carried beside the belt, to be put on further along
     entered: bool = False  # it has reached the first photo-eye
     seen: bool = False  # by either photo-eye, for longer than a bounce
@@ -115,13 +121,19 @@ class SimSlab:
     @property
     def back(self) -> float:
         """The place of its back edge, from the start of the belt."""
-        return self.front - self.length
+        return self.front - self.length - self.askew_by
 
     @property
     def centre(self) -> float:
         """The place of its centre, from the start of the belt."""
-        return self.front - self.length / 2
+        return self.front - (self.length + self.askew_by) / 2
 
     def covers(self, x: float, margin: float = 0.0) -> bool:
         """Whether it lies on the belt over `x`, with `margin` metres to spare at each end."""
-        return not self.in_hand and self.front - self.length + margin <= x <= self.front - margin
+        return x <= self.front - margin and self.back + margin <= x and not self.in_hand
+
+    def turn(self) -> None:
+        """Turn it on the belt about its foremost corner, unless it has been turned already."""
+        if not self.askew_by:
+            self.skew, self.disturbed = TURN, True
+            self.askew_by = self.length * (math.cos(TURN) - 1) + self.width * math.sin(TURN)

@@ -2,14 +2,16 @@
 
 import math
 import random
-from collections import deque
+from collections import defaultdict, deque
 
 from marble_line.bringup.settings import Settings
 from marble_line.devices.protocols import EyeChange
+from marble_line.line.outlets import belt_eyes, eye_count, robots_of
 from marble_line.sim.planning.jobs import TrueJob, job_of, true_jobs
 from marble_line.sim.planning.plan import Plan
 from marble_line.sim.world.faults import FaultInjector
 from marble_line.sim.world.gantry import Gantry
+from marble_line.sim.world.gate import Gate
 from marble_line.sim.world.slab import SimSlab
 from marble_line.sim.world.storage import Storage
 from marble_line.sim.world.supply import slab_supply
@@ -26,13 +28,13 @@ _NO_POWER = ("drive_trip", "emergency_stop", "power_cut")
 
 
 class World:
-    """Feeds slabs onto the belt, carries them along, and works the photo-eyes and the gantry."""
+    """Feeds slabs onto the belt, carries them along, and works the photo-eyes and the outlets."""
 
     def __init__(self, settings: Settings, plan: Plan) -> None:
         self.settings = settings
         self.now = plan.start
         self.rig = plan.scenario.rig
-        self.faults = FaultInjector(plan.scenario, plan.seed, settings.belt.length)
+        self.faults = FaultInjector(plan.scenario, plan.seed, settings)
         self.slabs: list[SimSlab] = []  # on the belt, the foremost first
         self.floor: list[SimSlab] = []
         self.taken: list[SimSlab] = []  # by hand, until the referee has counted them
@@ -41,13 +43,21 @@ class World:
         self.jobs = true_jobs(plan.scenario, settings)
         self.job = self.jobs[0]  # that the feeder may feed, since the line has been told of it
         thickest = max(job.settings.slabs.thickness for job in self.jobs)
-        self.gantry = Gantry(settings, self.slabs, self.floor, thickest)
-        self.storage = Storage(settings, self.gantry.stacks)
+        self.stacks: defaultdict[int, list[SimSlab]] = defaultdict(list)  # by bay
+        self.mishaps: list[str] = []  # what would have broken stone or steel
         self.speed = 0.0
+        self.gantries = [Gantry(self, n + 1, thickest) for n in range(len(robots_of(settings)))]
+        self.gates = [
+            Gate(gate, number, self.faults, self.mishaps)
+            for number, gate in enumerate(settings.gates, 1)
+        ]
+        self.storage = Storage(settings, self.stacks)
+        self.departures = 0  # slabs that an outlet has taken
+        self.departure_times = (0.0, 0.0)  # of the first and the last
         self.tripped = False
         self.encoder = 0.0
-        self.eyes = [False, False]
-        self.eye_changes: deque[EyeChange] = deque(maxlen=64)
+        self.eyes = [False] * eye_count(settings)
+        self.eye_changes: deque[EyeChange] = deque(maxlen=256)
         self.fed = 0  # slabs that have reached the first photo-eye
         self.stock = slab_supply(plan, self.jobs)
         self._to_make = plan.slabs
@@ -55,13 +65,25 @@ class World:
         self._chance = random.Random(f"world {plan.seed}")
         self._command = (0.0, self.now)
         self._travel = 0.0
-        self._eye_places = (settings.layout.first_eye, settings.layout.second_eye)
+        self._eye_places = belt_eyes(settings)
+        self._slipping = 0.0  # the share of the travel that a fault makes every slab lose
+
+    @property
+    def gantry(self) -> Gantry:
+        """The first gantry, which on most lines is the only one."""
+        return self.gantries[0]
+
+    @property
+    def robots_move(self) -> bool:
+        """Whether any gantry is moving."""
+        return any(gantry.moving for gantry in self.gantries)
 
     @property
     def empty(self) -> bool:
         """Whether every slab has been fed, and none is left on the line."""
-        busy = self.slabs or self.floor or self.gantry.holding
-        return self._made == self._to_make and not busy
+        if self._made < self._to_make or self.slabs or self.floor:
+            return False
+        return not any(gantry.holding for gantry in self.gantries)
 
     @property
     def wall(self) -> float:
@@ -92,18 +114,46 @@ class World:
         if active:
             self.faults.expire(self.now)
             self.tripped |= "drive_trip" in active
-        self.gantry.powered = not ("emergency_stop" in active or "power_cut" in active)
-        if not self.gantry.powered:
-            self.gantry.halt()
+        powered = not ("emergency_stop" in active or "power_cut" in active)
+        for gantry in self.gantries:
+            gantry.powered = powered and not gantry.dead_for
+            if not gantry.powered:
+                gantry.halt()
         travel = self._run_belt(seconds)
         self._feed()
         if travel:
             self._carry(travel)
         self._watch(travel)
-        for slab in self.slabs:
-            if slab.back > self._eye_places[1] and not slab.labels:
+        for slab in self.slabs if self.settings.has_labeler else ():
+            if not slab.labels and slab.back > self._eye_places[1]:
                 self._note_time(slab.passed_at)
-        self.gantry.step(seconds, self.speed)
+        for gantry in self.gantries:
+            gantry.step(seconds)
+        self._work_gates(seconds, travel / seconds, powered)
+
+    def _work_gates(self, seconds: float, speed: float, powered: bool) -> None:
+        steady = powered and not (self.tripped or self._slipping)
+        for eye, gate in enumerate(self.gates, len(self._eye_places)):
+            if not powered:
+                gate.switch(False, self.now - seconds)
+            for slab in gate.step(self.now, seconds, self.slabs, speed, steady):
+                self.leave_belt(slab)
+                slab.by_lane, slab.picked_as = True, slab.verdict.slab_id if slab.verdict else ""
+                self.stacks[gate.settings.bay].append(slab)
+            for time in gate.eye_flips(self.now):
+                self.eyes[eye] = not self.eyes[eye]
+                position = self.encoder - speed * (self.now - time)
+                self.eye_changes.append(EyeChange(eye, self.eyes[eye], position))
+
+    def leave_belt(self, slab: SimSlab) -> None:
+        """Note that an outlet has taken a slab."""
+        self.slabs.remove(slab)
+        self.departure_times = (self.departure_times[0] if self.departures else self.now, self.now)
+        self.departures += 1
+
+    def speed_of(self, slab: SimSlab) -> float:
+        """How fast a slab on the belt is moving, unless it is pushing against another."""
+        return self.speed * (1 - self._slipping) * self._grip_on(slab)
 
     def _note_time(self, readings: list[float]) -> None:
         """Add the wall clock's reading, if it is half a minute from the last or has gone back."""
@@ -112,11 +162,12 @@ class World:
 
     def take(self, slab: SimSlab) -> None:
         """Have a person take a slab off the line, from wherever it is."""
-        for place in (self.slabs, self.floor):
+        for place in (self.slabs, self.floor, *self.stacks.values()):
             if slab in place:
                 place.remove(slab)
-        if self.gantry.holding is slab:
-            self.gantry.holding = None
+        for gantry in self.gantries:
+            if gantry.holding is slab:
+                gantry.holding = None
         self.taken.append(slab)
         self.unreported += 1
 
@@ -159,12 +210,15 @@ class World:
 
     def _carry(self, travel: float) -> None:
         slips = [each.fault.amount for each in self.faults.active.get("belt_slip", ())]
-        travel *= math.prod(1 - slip for slip in slips or [CREEP * self._chance.random()])
+        self._slipping = 1 - math.prod(1 - slip for slip in slips)
+        travel *= 1 - (self._slipping or CREEP * self._chance.random())
         room = float("inf")
         for slab in list(self.slabs):
-            if not self._jammed(slab):
-                ahead = room + slab.length if "overlapping" in slab.faults else room
-                slab.front = max(slab.front, min(slab.front + travel, ahead))
+            carried = slab.front + travel
+            if slab.faults or carried > room or slips:
+                self._carry_hindered(slab, travel, room)
+            else:
+                slab.front = carried
             room = slab.back - TOUCHING
             if slab.in_hand and slab.back > self._eye_places[0] and slab.front > self._put_on_at():
                 slab.in_hand = False
@@ -182,13 +236,30 @@ class World:
     def _put_on_at(self) -> float:
         return self._eye_places[1] - 0.1
 
-    def _jammed(self, slab: SimSlab) -> bool:
-        return any(jam.lasts_at(self.now) for jam in slab.faults.get("jam", ()))
+    def _carry_hindered(self, slab: SimSlab, travel: float, room: float) -> None:
+        """`room` is the place beyond which the slab ahead is in its way."""
+        free = slab.front + travel
+        room += slab.length if "overlapping" in slab.faults else 0.0
+        slab.front = max(slab.front, min(slab.front + travel * self._grip_on(slab), room))
+        slab.disturbed |= slab.entered and (slab.front < free - 1e-4 or self._slipping > 0)
+        if "turned_slab" in slab.faults:
+            slab.turn()
+
+    def _grip_on(self, slab: SimSlab) -> float:
+        """The share of the belt's travel that a slab makes."""
+        held = [*slab.faults.get("jam", ()), *slab.faults.get("slipping_slab", ())]
+        losses = [
+            1.0 if each.fault.kind == "jam" else each.fault.amount
+            for each in held
+            if each.lasts_at(self.now)
+        ]
+        return 1 - max(losses, default=0.0)
 
     def _watch(self, travel: float) -> None:
         stuck = [each.fault.eye - 1 for each in self.faults.active.get("stuck_sensor", ())]
         for eye, x in enumerate(self._eye_places):
-            slab = next((each for each in self.slabs if self._shows(each, eye, x)), None)
+            near = [each for each in self.slabs if x <= each.front < x + 2 * each.length]
+            slab = next((each for each in near if self._shows(each, eye, x)), None)
             blocked = slab is not None or eye in stuck
             if slab and not slab.seen:
                 self._note_entering(slab)
@@ -200,7 +271,7 @@ class World:
     def _shows(self, slab: SimSlab, eye: int, x: float) -> bool:
         if not slab.covers(x):
             return False
-        return not any(
+        return not slab.faults or not any(
             missed.fault.eye == eye + 1 and slab.front - x <= missed.fault.amount * slab.length
             for missed in slab.faults.get("missed_edge", ())
         )

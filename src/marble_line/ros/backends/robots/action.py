@@ -75,9 +75,10 @@ class ActionRobot:
     """Sends each placement as a goal, and follows its feedback and result."""
 
     def __init__(self, settings: RobotSettings, node: Node) -> None:
-        self._node, self._action = node, node.resolve_topic_name(settings.action)
-        self._client: ActionClient = ActionClient(node, PlaceSlab, settings.action)
-        self._holding = LatestMessage(node, Bool, HOLDING_TOPIC, settings.timeout)
+        action = settings.topic(settings.action)
+        self._node, self._action = node, node.resolve_topic_name(action)
+        self._client: ActionClient = ActionClient(node, PlaceSlab, action)
+        self._holding = LatestMessage(node, Bool, settings.topic(HOLDING_TOPIC), settings.timeout)
         self._goal: _Goal | None = None
         self._failed = False  # until the operator resets
         self._status = RobotStatus(Progress.UNKNOWN)
@@ -100,6 +101,10 @@ class ActionRobot:
         self._goal = _Goal()
         # Sent from the spinning thread: from any other, rclpy can lose a quick acceptance.
         self._node.executor.create_task(self._goal.send, self._client, self._request(placement))
+
+    def park(self) -> None:
+        """Do nothing, since a robot that plans for itself also leaves the stack by itself."""
+        self._status = RobotStatus(Progress.PLACED)
 
     def poll(self) -> RobotStatus:
         if self._goal:
@@ -150,6 +155,9 @@ class ActionRobot:
             mass=float(job.mass),
             pick=self._pose(job.pick),
             place=self._pose(job.place),
+            belt_velocity=Vector3(x=float(job.belt_speed)),
+            pick_from=float(job.pick_from),
+            pick_to=float(job.pick_to),
         )
 
     def _pose(self, spot: Spot) -> PoseStamped:

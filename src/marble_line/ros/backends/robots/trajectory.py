@@ -29,16 +29,16 @@ class TrajectoryGantry(Gantry):
         self._node, self._clock = node, NodeClock(node)
         self._names = list(settings.joints[: 3 + settings.turns])
         self._paths = node.create_publisher(
-            JointTrajectory, f"{settings.controller}/joint_trajectory", 10
+            JointTrajectory, settings.topic(f"{settings.controller}/joint_trajectory"), 10
         )
-        self._vacuum = node.create_publisher(Bool, "gripper/vacuum", 10)
-        self._holding = LatestMessage(node, Bool, HOLDING_TOPIC, settings.timeout)
+        self._vacuum = node.create_publisher(Bool, settings.topic("gripper/vacuum"), 10)
+        self._holding = LatestMessage(node, Bool, settings.topic(HOLDING_TOPIC), settings.timeout)
         self._controller = ControllerCheck(settings, self._names, node)
         self._move: tuple[Motion, float] | None = None  # the one under way, and when it was sent
         self._moving_until = float("-inf")
         self._samples: deque[tuple[float, Axes]] = deque(maxlen=256)  # times and positions
         self._joints = LatestMessage(
-            node, JointState, "joint_states", settings.timeout, self._sample
+            node, JointState, settings.topic("joint_states"), settings.timeout, self._sample
         )
 
     def now(self) -> float:

@@ -31,7 +31,7 @@ class TopicSensors:
         self._stop = listen(Bool, f"{settings.topics}/emergency_stop")
         self._eyes = [
             listen(Bool, f"{settings.topics}/{name}", wanted=partial(self._note_change, eye))
-            for eye, name in enumerate(["first_eye", "second_eye"])
+            for eye, name in enumerate(settings.eye_topics)
         ]
 
     def check(self) -> None:
@@ -41,11 +41,11 @@ class TopicSensors:
     def read(self) -> Reading:
         changes = tuple(self._changes.popleft() for _ in range(len(self._changes)))
         unbroken, self._unbroken = self._unbroken, False
-        first, second = (eye.get().data for eye in self._eyes)
+        blocked = tuple(eye.get().data for eye in self._eyes)
         position = self._encoder.get().data * self._scale if self._encoder else None
         stopped = self._stop.get().data
         self._unbroken = True
-        return Reading(position, (first, second), stopped, changes if unbroken else ())
+        return Reading(position, blocked, stopped, changes if unbroken else ())
 
     def close(self) -> None:
         for topic in self._topics():

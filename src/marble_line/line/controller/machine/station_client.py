@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.messages import (
     DESK_PRINTER,
     RECORDER,
@@ -22,7 +22,7 @@ REPEAT = 0.9
 
 
 #: These act on a slab where it lies, so they are repeated only while the line produces.
-_ON_THE_BELT = (Task.CAPTURE, Task.LABEL, Task.SCAN)
+_ON_THE_BELT = (Task.CAPTURE, Task.LABEL, Task.SCAN, Task.DIVERT)
 _LOADS_A_MODEL = (Task.LOAD_MODEL, Task.RECOGNISE)
 
 
@@ -91,7 +91,7 @@ class StationClient:
                 self.receive(CommandResult(number, reason))
 
     def cancel_slab_commands(self, slab_id: str = "") -> None:
-        """Drop the pending pictures, labels and scans of one slab, or of every slab."""
+        """Drop the pending commands that act on one slab where it lies, or on every slab."""
         self._pending = {
             number: pending
             for number, pending in self._pending.items()
@@ -130,9 +130,16 @@ class StationClient:
         A classifier is given longer while it loads a model. That is safe, as no slab passes without
         a grade.
         """
-        loading = station == "classifier" and any(map(self.is_pending, _LOADS_A_MODEL))
-        allowed = self._settings.line.silence + loading * self._settings.classifier.timeout
-        return abs(now - self._heard_at.get(station, float("-inf"))) > allowed
+        beyond = abs(now - self._heard_at.get(station, float("-inf"))) - self._settings.line.silence
+        if beyond > 0 and station == "classifier" and any(map(self.is_pending, _LOADS_A_MODEL)):
+            beyond -= self._settings.classifier.timeout
+        return beyond > 0
+
+    def problem_of(self, station: str, now: float) -> str:
+        """Why a station cannot be given work, or "" if it can."""
+        if self.is_silent(station, now):
+            return f"nothing is heard from the {station}"
+        return self.statuses[station].problem
 
     def alarms(self, now: float) -> list[Alarm]:
         """An alarm for each station that is silent, not ready, failing or giving a warning."""
@@ -141,11 +148,7 @@ class StationClient:
             status = self.statuses.get(name)
             silent = status is None or self.is_silent(name, now)
             if name == DESK_PRINTER:  # its labels can wait, so the line runs on without it
-                if (
-                    problem := f"nothing is heard from the {name}"
-                    if silent
-                    else status and status.problem
-                ):
+                if problem := self.problem_of(name, now):
                     found.append(AlarmType.STATION_WARNING.alarm(problem, name))
             elif status is None or silent:
                 # The line waits for its recorder to start, but does not stop when it is lost.

@@ -1,9 +1,11 @@
 """Keeps the belt's position from the sensors' reports, and commands its drive."""
 
 import math
+from collections import deque
+from dataclasses import dataclass
 
 from marble_line.devices.protocols import DeviceError, Drive
-from marble_line.line.controller.alarms import AlarmType
+from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.messages import Alarm, BeltState, DriveState
 from marble_line.line.settings import REACTION, LineSettings
 from marble_line.line.timing import CHECK_EVERY, STALE, PeriodicTimer
@@ -14,6 +16,21 @@ LATE_STOP = 1.5  # s by which a stop may take longer than `belt.braking` promise
 RUNNING_ON = 0.03  # m/s
 STILL = 0.003  # m/s
 NEAR_ENOUGH = 0.012  # m
+
+#: The belt is steady once its mean speeds in two halves of so many seconds are so alike (m/s).
+STEADY_FOR = 0.4
+STEADY_WITHIN = 0.01
+STEADY_MEMORY = 1.5  # s over which a steady speed is averaged
+
+
+@dataclass(frozen=True)
+class BeltMotion:
+    """Where the belt is and how it moves, in metres and m/s, at one step of the controller."""
+
+    position: float
+    speed: float
+    steady_speed: float  # zero unless it runs evenly at the speed that it is set to
+    at_rest: bool
 
 
 def approach_speed(distance: float, braking: float) -> float:
@@ -40,6 +57,7 @@ class BeltController:
         self._runs = PeriodicTimer(DRIVE_EVERY)
         self._problem = ""
         self._trip = ""
+        self._at_full_speed: deque[BeltState] = deque()  # the readings since it was told to be
 
     def receive(self, state: BeltState, now: float) -> bool:
         """Take a reading.
@@ -47,7 +65,36 @@ class BeltController:
         Return whether it follows the one before, with no edge lost between them.
         """
         last, self._last, self._heard_at = self._last, state, now
-        return last is None or (state.epoch, state.sequence) == (last.epoch, last.sequence + 1)
+        follows = last is None or (state.epoch, state.sequence) == (last.epoch, last.sequence + 1)
+        recent = self._at_full_speed
+        if last and follows and self.commanded == self.speed_setting:
+            if abs(state.speed - last.speed) > 3 * STEADY_WITHIN:
+                recent.clear()
+            recent.append(state)
+            while state.stamp - recent[0].stamp > STEADY_MEMORY:
+                recent.popleft()
+        else:
+            recent.clear()
+        return follows
+
+    def motion(self, now: float) -> BeltMotion:
+        """How the belt moves at the steady time `now`."""
+        reading = self.reading(now)
+        steady = self._steady_speed() if reading and self.commanded == self.speed_setting else 0.0
+        speed = reading.speed if reading else 0.0
+        return BeltMotion(self.position(now), speed, steady, self.at_rest(now))
+
+    def _steady_speed(self) -> float:
+        def mean(first: BeltState, last: BeltState) -> float:
+            return (last.position - first.position) / (last.stamp - first.stamp or math.inf)
+
+        recent = self._at_full_speed
+        while len(recent) > 2 and recent[-1].stamp - recent[0].stamp > STEADY_FOR - 1e-3:
+            first, middle, last = recent[0], recent[len(recent) // 2], recent[-1]
+            if abs(mean(first, middle) - mean(middle, last)) <= STEADY_WITHIN:
+                return max(mean(first, last), 0.0)
+            recent.popleft()
+        return 0.0
 
     def set_speed(self, speed: float) -> None:
         """Set the speed, in m/s, at which the belt runs when no slab makes it slow down."""
@@ -102,7 +149,14 @@ class BeltController:
 
     def run_to(self, limit: float, now: float) -> DriveState | None:
         """Drive as fast as stopping at the belt position `limit` allows."""
-        speed = min(self.speed_setting, approach_speed(limit - self.position(now), self._braking))
+        speed = approach_speed(limit - self.position(now), self._braking)
+        return self._run_at(min(self.speed_setting, speed), now)
+
+    def keep_speed(self, now: float) -> DriveState | None:
+        """Drive on as before, even if the speed has been set anew."""
+        return self._run_at(self.commanded, now)
+
+    def _run_at(self, speed: float, now: float) -> DriveState | None:
         stopping = self.commanded and not speed
         if self._drive is None or not (self._runs.due(now) or stopping):
             return None

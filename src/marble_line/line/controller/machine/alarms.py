@@ -37,7 +37,8 @@ class AlarmType(Enum):
     ORDER_MET = (209, _WARN, "job",
         "Start the next job. Until then, slabs still count towards this order.")
     TRACKING_LOST = (301, _HOLD, "belt",
-        "Take every slab off the belt, peel off their labels, wipe the photo-eyes, "
+        "Take every slab off the belt, and those that the line names out of any lanes. "
+        "Peel off their labels, wipe the photo-eyes, "
         "say how many slabs were taken off, then start.")
     SLAB_UNACCOUNTED = (302, _HOLD, "palletizer",
         "If the slab lies squarely on its pallet, answer 'placed'. "
@@ -47,6 +48,9 @@ class AlarmType(Enum):
     NO_SLABS = (304, _WARN, "belt",
         "If slabs were fed, one is jammed or the photo-eyes missed it. Then hold the line, "
         "take every slab off the belt and the floor, say how many, and start.")
+    OUTLET_STOPPED = (305, _HOLD, "outlet",
+        "Put right what the message says, then resume the outlet. "
+        "While other outlets can take its slabs, this is only a warning.")
     PALLET_NEEDED = (401, _HOLD, "pallets",
         "Swap the pallet for an empty one, say whether it is closed or set aside, then start.")
     PALLET_FILLING = (402, _WARN, "pallets",

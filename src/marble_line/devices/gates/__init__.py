@@ -1,0 +1,1 @@
+"""Drivers for sorting gates. Each file is named after its `devices.gates.backend`."""
