@@ -10,7 +10,7 @@ uint8 LOAD_MODEL=7
 uint8 PRINT=8      # a label on the desk printer
 uint8 RECOGNISE=9  # whether another model knows the stone of some recent slabs
 uint8 DIVERT=10    # into a gate's lane
-uint8 PARK=11      # a robot that follows the belt rises from the stack that it has just served
+uint8 PARK=11      # a robot that follows the belt comes back from a stack, to wait above it
 
 string station
 uint8 task

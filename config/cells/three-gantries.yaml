@@ -2,9 +2,10 @@
 # Every device is simulated. docs/outlets.md explains the settings.
 
 belt:
-  length: 15.0
+  length: 17.5
+  width: 0.5
   speed: 0.46
-  braking: 2.0
+  braking: 2.5
 
 layout:
   first_eye: 0.05
@@ -12,64 +13,49 @@ layout:
   second_eye: 0.9
   labeler: 1.4
   scanner: 1.8
-  end_eye: 14.7
+  end_eye: 17.2
 
 tracking:
   min_gap: 0.13
 
+# The last robot reaches furthest, since the belt must stop for any slab that it cannot catch.
 robots:
-  - {pick: 3.4, reach: 1.4, eye: 5.45, space: [2.4, 5.6], follows_belt: true, lead_time: 2.8}
-  - {pick: 7.0, reach: 1.4, eye: 9.05, space: [6.0, 9.2], follows_belt: true, lead_time: 2.8}
-  - {pick: 10.6, reach: 1.8, eye: 13.05, space: [9.6, 13.2], follows_belt: true, lead_time: 2.8}
+  - pick: 3.5
+    reach: 1.5
+    eye: 5.68
+    space: [2.6, 6.6]
+    follows_belt: true
+    lead_time: 2.8
+    waiting_lead_time: 1.6
+  - pick: 7.7
+    reach: 1.5
+    eye: 9.88
+    space: [6.8, 10.8]
+    follows_belt: true
+    lead_time: 2.8
+    waiting_lead_time: 1.6
+  - pick: 11.7
+    reach: 3.2
+    eye: 15.58
+    space: [11.0, 15.6]
+    follows_belt: true
+    lead_time: 3.6
+    waiting_lead_time: 2.2
 
 gates:
-  - {at: 13.8, bay: 1, destination: review}
+  - {at: 16.25, bay: 1, destination: review, kind: diverter}
 
 pallets:
-  bays:
-    - [13.8, 1.2]
-    - [3.1, 0.8]
-    - [4, 0.8]
-    - [4.9, 0.8]
-    - [3.1, -0.8]
-    - [4, -0.8]
-    - [4.9, -0.8]
-    - [3.1, 1.5]
-    - [4, 1.5]
-    - [4.9, 1.5]
-    - [3.1, -1.5]
-    - [4, -1.5]
-    - [4.9, -1.5]
-    - [4, 2.2]
-    - [4, -2.2]
-    - [6.7, 0.8]
-    - [7.6, 0.8]
-    - [8.5, 0.8]
-    - [6.7, -0.8]
-    - [7.6, -0.8]
-    - [8.5, -0.8]
-    - [6.7, 1.5]
-    - [7.6, 1.5]
-    - [8.5, 1.5]
-    - [6.7, -1.5]
-    - [7.6, -1.5]
-    - [8.5, -1.5]
-    - [7.6, 2.2]
-    - [7.6, -2.2]
-    - [10.3, 0.8]
-    - [11.2, 0.8]
-    - [12.1, 0.8]
-    - [10.3, -0.8]
-    - [11.2, -0.8]
-    - [12.1, -0.8]
-    - [10.3, 1.5]
-    - [11.2, 1.5]
-    - [12.1, 1.5]
-    - [10.3, -1.5]
-    - [11.2, -1.5]
-    - [12.1, -1.5]
-    - [11.2, 2.2]
-    - [11.2, -2.2]
+  deck: 0.5              # on stands, so that a half-built stack is level with the belt
+  bays: [                # the review lane's, and then fourteen for each robot
+    [16.25, 1.2],
+    [3.33, 0.62], [4.2, 0.62], [5.07, 0.62], [3.33, -0.62], [4.2, -0.62], [5.07, -0.62], [3.33, 1.3],
+    [4.2, 1.3], [5.07, 1.3], [3.33, -1.3], [4.2, -1.3], [5.07, -1.3], [5.94, 0.62], [5.94, -0.62],
+    [7.53, 0.62], [8.4, 0.62], [9.27, 0.62], [7.53, -0.62], [8.4, -0.62], [9.27, -0.62], [7.53, 1.3],
+    [8.4, 1.3], [9.27, 1.3], [7.53, -1.3], [8.4, -1.3], [9.27, -1.3], [10.14, 0.62], [10.14, -0.62],
+    [11.73, 0.62], [12.6, 0.62], [13.47, 0.62], [11.73, -0.62], [12.6, -0.62], [13.47, -0.62], [11.73, 1.3],
+    [12.6, 1.3], [13.47, 1.3], [11.73, -1.3], [12.6, -1.3], [13.47, -1.3], [14.34, 0.62], [14.34, -0.62],
+  ]
 
 devices:
   sensors: {backend: sim}

@@ -52,26 +52,36 @@ def ideal_pace(settings: Settings) -> float:
 
 
 def require_lead_times(settings: Settings) -> None:
-    """Raise `UsageError` if a gantry that follows the belt needs more than its `lead_time`."""
+    """Raise `UsageError` if a gantry that follows the belt needs more time than it is given."""
     devices = settings.each_device()
     for number, robot in enumerate(settings.robots):
         device = devices[numbered("robot", number + 1)]
         if robot.follows_belt and device.is_planned_here:
-            lead = math.ceil(10 * _longest_lead(robot, device, settings)) / 10
-            if lead > robot.lead_time:
-                raise UsageError(f"robots.{number}.lead_time must be at least {lead:g} s")
+            for name, seconds in _longest_leads(robot, device, settings).items():
+                if 0 < getattr(robot, name) < (least := math.ceil(10 * seconds) / 10):
+                    raise UsageError(f"robots.{number}.{name} must be at least {least:g} s")
 
 
-def _longest_lead(robot: RobotOutletSettings, device: RobotSettings, settings: Settings) -> float:
-    """The most seconds that a gantry needs to come from one of its empty pallets to a pick."""
+def _longest_leads(
+    robot: RobotOutletSettings, device: RobotSettings, settings: Settings
+) -> dict[str, float]:
+    """The most seconds that a gantry needs to reach a pick, from a pallet and from waiting."""
     planner, pallets = GantryPlanner(device), settings.pallets
     job = _job(robot, settings, robot.last_pick)
+
+    def seconds_from(start: Spot) -> float:
+        run_up = settings.belt.speed / device.acceleration
+        return run_up + planner.motion(planner.path(start, job.pick, job)).duration
+
     corners = [
         Spot(x + math.copysign(pallets.length / 4, x - job.pick.x), y, pallets.deck)
         for x, y in (pallets.bays[bay - 1] for bay in bays_of(robot, settings))
     ]
-    run_up = settings.belt.speed / device.acceleration
-    return run_up + max(planner.motion(planner.path(at, job.pick, job)).duration for at in corners)
+    waiting = planner.waiting_place(_job(robot, settings, robot.middle))
+    return {
+        "lead_time": max(map(seconds_from, corners)),
+        "waiting_lead_time": seconds_from(waiting),
+    }
 
 
 def _job(robot: RobotOutletSettings, settings: Settings, x: float) -> Placement:
@@ -88,7 +98,7 @@ def _cycle(robot: RobotOutletSettings, device: RobotSettings, settings: Settings
     if not device.is_planned_here:
         return device.cycle_time
     planner, pallets = GantryPlanner(device), settings.pallets
-    job = _job(robot, settings, robot.pick + robot.reach / 2)
+    job = _job(robot, settings, robot.middle)
     bays = bays_of(robot, settings)[0 if review_gate(settings) else 1 :]
     centres = sorted(
         (pallets.bays[bay - 1] for bay in bays), key=lambda at: math.dist(at, (job.pick.x, 0))

@@ -88,8 +88,8 @@ class Gantry(ABC):
         else:
             self._begin(self._place(placement), placement)
 
-    def park(self) -> None:
-        self._begin(self._rise())
+    def park(self, placement: Placement) -> None:
+        self._begin(self._come_back(placement))
 
     def _begin(self, steps: Steps, job: Placement | None = None) -> None:
         self._steps, self._status = None, RobotStatus(Progress.PICKING)
@@ -194,10 +194,9 @@ class Gantry(ABC):
         yield from self._let_go()
         self._status = RobotStatus(Progress.PLACED)
 
-    def _rise(self) -> Steps:
+    def _come_back(self, job: Placement) -> Steps:
         yield
-        above = replace(self._tool, z=max(self._tool.z, self.settings.travel_height))
-        yield from self._go([Corner(self._tool), Corner(above)])
+        yield from self._go(self._planner.path(self._tool, self._planner.waiting_place(job), job))
         self._status = RobotStatus(Progress.PLACED)
 
     def _go(self, path: list[Corner], holding: bool = False) -> Steps:

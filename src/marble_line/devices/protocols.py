@@ -196,8 +196,8 @@ class Robot(Device, Protocol):
 class BeltFollowingRobot(Robot, Protocol):
     """A robot that can be given a placement with a `belt_speed`."""
 
-    def park(self) -> None:
-        """Begin to rise clear of the stack that was served last. `poll` ends with `PLACED`."""
+    def park(self, placement: Placement) -> None:
+        """Begin to go and wait above the placement's pick. `poll` then ends with `PLACED`."""
 
 
 class Gates(Device, Protocol):

@@ -334,7 +334,9 @@ class GateDeviceSettings(ModbusSettings):
             if len({*getattr(self, name)}) < len(getattr(self, name)):
                 raise ValueError(f"{name} lists the same one for two gates")
         inputs = self.full_inputs
-        if inputs and (len(inputs) != len(self.outputs) or max(inputs) - min(inputs) >= MOST_INPUTS):
+        if inputs and (
+            len(inputs) != len(self.outputs) or max(inputs) - min(inputs) >= MOST_INPUTS
+        ):
             raise ValueError("full_inputs needs an input for each output, near each other")
         return self
 

@@ -76,7 +76,7 @@ class Task(IntEnum):
     PRINT = 8  # a label on the desk printer
     RECOGNISE = 9  # whether another model knows the stone of some recent slabs
     DIVERT = 10  # into a gate's lane
-    PARK = 11  # a robot that follows the belt rises from the stack that it has just served
+    PARK = 11  # a robot that follows the belt comes back from a stack, to wait above it
 
 
 @dataclass(frozen=True)

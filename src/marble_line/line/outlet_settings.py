@@ -18,7 +18,15 @@ class RobotOutletSettings(Schema):
     lead_time: float = setting(
         3.0, "With `follows_belt`: longest time from a command to the grip", "s", gt=0, le=30
     )
+    waiting_lead_time: float = setting(
+        0.0, "The same, once it waits above the belt; `lead_time` if 0", "s", ge=0, le=30
+    )
     device: dict[str, Any] = setting({}, "Its changes to `devices.robot`, such as its address")
+
+    @property
+    def middle(self) -> float:
+        """The middle of its reach, above which it waits."""
+        return self.pick + self.reach / 2
 
     @property
     def last_pick(self) -> float:

@@ -42,7 +42,7 @@ from marble_line.line.timing import LineClock, PeriodicTimer
 REPORT_EVERY = 0.5
 CLOCK_STEP = 0.5  # s; a larger change of the wall clock is put on record
 
-#: The states in which a robot that waits at a stack is not told to rise from it.
+#: The states in which a robot that waits at a stack is not told to come back.
 _NO_PARKING = packml.STANDING | {State.ABORTING, State.CLEARING}
 
 

@@ -69,7 +69,7 @@ class Dispatcher:
         if producing and not self._line.tracking_lost:
             self._send_robots(belt, stop)
         for robot in self.robots:
-            robot.rest(robot in self._last_chance.values(), may_park, producing)
+            robot.rest(robot in self._last_chance.values(), may_park)
 
     def _plan(self, slab: Slab, belt: BeltMotion, idle: list[RobotOutlet], producing: bool) -> None:
         """Keep room in a lane for a slab, or else note where it has to wait."""
@@ -88,6 +88,7 @@ class Dispatcher:
                     return
         if (lane := self._review_lane) and lane.can_reach(slab, belt):
             self._stops[slab] = lane.stop_for(slab)
+            lane.release_reservations(behind=slab)  # or the belt would wait for room for ever
             if self._has_arrived(slab, belt, producing):
                 if lane.fault or lane.pause_asked:
                     self._blocked_by = lane

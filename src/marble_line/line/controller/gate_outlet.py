@@ -83,9 +83,16 @@ class GateOutlet(Outlet):
             line.journal.add(new)
         self.reserved.append(slab)
 
-    def release_reservations(self) -> None:
-        """Give up the room kept for slabs that it has not been told to take."""
-        self.reserved = self.slabs
+    def release_reservations(self, behind: Slab | None = None) -> None:
+        """Give up the room kept for slabs that it has not been told to take.
+
+        With `behind`, it is given up only for those that come after that slab.
+        """
+        self.reserved = [
+            slab
+            for slab in self.reserved
+            if slab.stage not in ON_THE_BELT or (behind and slab.origin < behind.origin)
+        ]
 
     def is_due_for_swap(self, coming: Slab | None) -> bool:
         """Whether its pallet takes no more: it is full, or of another job than the newest slab."""

@@ -26,7 +26,7 @@ class RobotOutlet(Outlet):
     def __init__(self, line: SlabOwner, settings: RobotOutletSettings, number: int) -> None:
         bays, centres = bays_of(settings, line.settings), line.settings.pallets.bays
         review = NO_BAY if review_gate(line.settings) else bays.pop(0)
-        middle = (settings.pick + settings.reach / 2, 0.0)
+        middle = (settings.middle, 0.0)
         bays.sort(key=lambda bay: round(math.dist(centres[bay - 1], middle), 3))
         super().__init__(line, f"robot {number}", settings.last_pick, BayGroup(review, tuple(bays)))
         self.settings, self.station = settings, numbered(PALLETIZER, number)
@@ -39,7 +39,7 @@ class RobotOutlet(Outlet):
         self._was_ready = False
         self._position = 0.0  # of the belt, at the last step
         self._resumed = float("-inf")
-        self._at_stack = self._parking = False
+        self._at_stack = self._parking = self._waiting = False
         self._promise: tuple[float, float, float] | None = None  # a time, position and speed
 
     @property
@@ -70,7 +70,7 @@ class RobotOutlet(Outlet):
 
     @property
     def must_park(self) -> bool:
-        """Whether it has yet to rise from a stack, before people may come near."""
+        """Whether it is still at the stack that it served last."""
         return self._at_stack and not self.problem
 
     @property
@@ -138,19 +138,26 @@ class RobotOutlet(Outlet):
             self.needs_swap = bool(full) and short
         self.paused &= self.pause_asked or self.needs_swap
 
-    def rest(self, is_awaited: bool, may_move: bool, producing: bool) -> None:
-        """Park and pause if that is due. `is_awaited` says that a slab can go nowhere else."""
-        pausing = self.is_finishing and not is_awaited
-        if self.is_moving or not (pausing or not producing):
+    def rest(self, is_awaited: bool, may_move: bool) -> None:
+        """With no slab to fetch, come back from the stack, and then pause if that is due.
+
+        `is_awaited` says that a slab on the belt can go nowhere else.
+        """
+        if self.is_moving:
             return
         if self.must_park and may_move:
             self._at_stack, self._parking = False, True
-            self._line.stations.send_command(Command(self.station, Task.PARK), self._on_parked)
-        elif pausing and not self.slab:
+            line, thickness = self._line, self._line.next_thickness()
+            above = Spot(self.settings.middle, 0.0, line.settings.belt.height + thickness)
+            job = Placement(thickness=thickness, pick=above, obstacles=self._obstacles())
+            command = Command(self.station, Task.PARK, placement=job)
+            line.stations.send_command(command, self._on_parked)
+        elif self.is_finishing and not (is_awaited or self.slab):
             self.paused = True
 
     def _on_parked(self, result: CommandResult) -> None:
         self._parking = bool(result.progress) and not result.progress.final
+        self._waiting = result.progress == Progress.PLACED
 
     def resume(self) -> None:
         self.pause_asked, self.refusal = False, ""
@@ -184,13 +191,17 @@ class RobotOutlet(Outlet):
 
     # Sending it for a slab
 
+    @property
+    def _lead_time(self) -> float:
+        return (self._waiting and self.settings.waiting_lead_time) or self.settings.lead_time
+
     def can_pick_at_rest(self, slab: Slab, position: float) -> bool:
         """Whether a slab lies within its reach, at this belt position."""
         return position > slab.centred_at(self.settings.pick) - ARRIVED
 
     def can_follow(self, slab: Slab, belt: BeltMotion, stop: float) -> bool:
         """Whether it can meet a moving slab, before the belt must slow down to stop at `stop`."""
-        lead = belt.steady_speed * self.settings.lead_time
+        lead = belt.steady_speed * self._lead_time
         latest = belt.position + lead
         if not (self.settings.follows_belt and lead):
             return False
@@ -214,7 +225,7 @@ class RobotOutlet(Outlet):
         speed, x = belt.steady_speed, belt.position - slab.centred_at(0.0)
         pick = Spot(x, slab.lateral, line.settings.belt.height + slab.thickness, slab.skew)
         # It grips within its lead time, which is as long as the belt is sure to keep its speed.
-        last = min(self.place, x + speed * settings.lead_time) if speed else self.place
+        last = min(self.place, x + speed * self._lead_time) if speed else self.place
         assert slab.slot.spot
         placement = Placement(
             *(slab.slab_id, *slab.size, slab.thickness, slab.mass, pick, slab.slot.spot),
@@ -222,7 +233,7 @@ class RobotOutlet(Outlet):
             *((speed, settings.pick, last) if settings.follows_belt else ()),
         )
         slab.move_to(Stage.PICKING)
-        self.slab, self._at_stack = slab, False
+        self.slab, self._at_stack, self._waiting = slab, False, False
         self._promise = (line.clock.now, belt.position, speed) if speed else None
         self._identify(slab)
         command = Command(

@@ -85,7 +85,7 @@ class Palletizer(DeviceStation[Robot]):
         if 0 <= now - self._woke < BACKLOG:  # the line has given up, and a person may be there
             return CommandResult(command.number, "out of date", progress=Progress.REFUSED)
         if command.task == Task.PARK:
-            cast(BeltFollowingRobot, self.device).park()
+            cast(BeltFollowingRobot, self.device).park(command.placement)
         elif placement := self._as_of_now(command, now):
             self.device.start(placement)
         else:

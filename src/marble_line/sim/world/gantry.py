@@ -85,7 +85,10 @@ class Gantry:
         self._check_ahead(self._path)
 
     def halt(self) -> None:
-        """Stop where it is."""
+        """Stop where it is. A pad that was landing seals only if its slab has stopped too."""
+        if self._path and self._vacuum:
+            self._grip_moving(0.0)
+            self._vacuum = None
         self._path = None
 
     def switch_vacuum(self, on: bool) -> None:
@@ -108,8 +111,10 @@ class Gantry:
     def _move_on(self, path: "_Path", seconds: float) -> None:
         self._seconds += seconds
         self.at, speed = path.at(self._seconds)
-        if self._vacuum and self._grip_moving(speed):
+        if self._vacuum and (gripped := self._grip_moving(speed)):
             self._vacuum = None
+            if not gripped.disturbed and abs(self.at.x - gripped.centre) > OFF_CENTRE:
+                self._mishap("a moving slab was gripped off its centre")
             self._check_ahead(path)
         if self._seconds >= path.duration:
             self._path = None
@@ -120,15 +125,12 @@ class Gantry:
             elif deaths := slab.faults.pop("robot_death", None):
                 self.dead_for = deaths[0].fault.duration
 
-    def _grip_moving(self, speed: float) -> bool:
-        """The pad seals only on a slab that it does not slide over."""
+    def _grip_moving(self, speed: float) -> SimSlab | None:
+        """The slab that the pad seals on, which it does only if it does not slide over it."""
         slab = next((each for each in self._belt if each.covers(self.at.x)), None)
-        if slab is None or abs(speed - self._world.speed_of(slab)) > SLIDING:
-            return False
-        self.grip(self.at)
-        if self.holding and not slab.disturbed and abs(self.at.x - slab.centre) > OFF_CENTRE:
-            self._mishap("a moving slab was gripped off its centre")
-        return bool(self.holding)
+        if slab and abs(speed - self._world.speed_of(slab)) <= SLIDING:
+            self.grip(self.at)
+        return self.holding
 
     def grip(self, at: Spot) -> None:
         """Lift the slab at a place.

@@ -180,7 +180,7 @@ class Operator:
             self._world.faults.repair()
         if line.questions:
             question = line.questions[0]
-            return self._answer(question) if question.action in answers else None
+            return self._answer(question) if question.action in answers or not alarms else None
         if self._world.job.asked.product in line.job.suspected and "job" in answers:
             return _request_for(self._world.job)
         if self._must_clear:

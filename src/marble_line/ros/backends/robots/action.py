@@ -102,7 +102,7 @@ class ActionRobot:
         # Sent from the spinning thread: from any other, rclpy can lose a quick acceptance.
         self._node.executor.create_task(self._goal.send, self._client, self._request(placement))
 
-    def park(self) -> None:
+    def park(self, placement: Placement) -> None:
         """Do nothing, since a robot that plans for itself also leaves the stack by itself."""
         self._status = RobotStatus(Progress.PLACED)
 
