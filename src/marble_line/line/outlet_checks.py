@@ -70,7 +70,7 @@ def _order(settings: LineSettings) -> Iterator[str]:
                 return
     for number, (first, second) in enumerate(pairwise(settings.robots), 1):
         if second.space[0] < first.space[1]:
-            yield f"robots.{number - 1} and robots.{number} could meet; their spaces must not overlap"
+            yield f"robots.{number - 1} and robots.{number} could meet; keep their spaces apart"
     end, end_eye = ordered[-1][2], settings.layout.end_eye
     if (gates or end_eye) and end_eye <= end:
         yield f"layout.end_eye must come after the last outlet, at {_up(end + 0.01)} or more"

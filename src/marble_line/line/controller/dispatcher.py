@@ -69,7 +69,8 @@ class Dispatcher:
         if producing and not self._line.tracking_lost:
             self._send_robots(belt, stop)
         for robot in self.robots:
-            robot.rest(robot in self._last_chance.values(), may_park)
+            awaited = (slab for slab, last in self._last_chance.items() if last is robot)
+            robot.rest(next(awaited, None), may_park)
 
     def _plan(self, slab: Slab, belt: BeltMotion, idle: list[RobotOutlet], producing: bool) -> None:
         """Keep room in a lane for a slab, or else note where it has to wait."""
@@ -144,9 +145,12 @@ class Dispatcher:
         if not sound and self._review_lane and self._others_carry_on(last):
             return False
         self._last_chance[slab], self._stops[slab] = last, slab.centred_at(last.place)
+        if belt.at_rest and all(best[0]) and last.is_behind_with(slab, belt.position):
+            # One long stop, in which every robot works, costs less than many short ones.
+            self._stops[slab] = min(self._stops[slab], belt.position)
         braking = belt.speed**2 / (2 * self._line.settings.belt.braking)
         for robot in idle:  # one that needs the belt at rest gets the first slab that can stop
-            stop = slab.centred_at(robot.settings.pick)
+            stop = slab.centred_at(robot.first_pick(slab))
             in_time = belt.position + braking < stop + ARRIVED and stop <= self._stops[slab]
             if in_time and robot.has_room(slab) and not robot.is_finishing:
                 self._stops[slab] = stop

@@ -17,7 +17,16 @@ from marble_line.line.settings import REVIEW
 #: Seconds within which a robot that is resumed must be ready. Later, it must be resumed again.
 RESUME_WITHIN = 3.0
 
+#: A robot is behind if a slab is within so many lead times of the end of its reach.
+CATCHING_UP = 1.6
+
 _AT_WORK = (Stage.PICKING, Stage.CARRYING)
+
+
+def _is_larger(one: Slab, other: Slab) -> bool:
+    """Whether a slab is longer, wider or thicker than another."""
+    sides = zip((*one.size, one.thickness), (*other.size, other.thickness), strict=True)
+    return any(first > second for first, second in sides)
 
 
 class RobotOutlet(Outlet):
@@ -138,22 +147,27 @@ class RobotOutlet(Outlet):
             self.needs_swap = bool(full) and short
         self.paused &= self.pause_asked or self.needs_swap
 
-    def rest(self, is_awaited: bool, may_move: bool) -> None:
+    def rest(self, awaited: Slab | None, may_move: bool) -> None:
         """With no slab to fetch, come back from the stack, and then pause if that is due.
 
-        `is_awaited` says that a slab on the belt can go nowhere else.
+        `awaited` is the foremost slab on the belt that no later outlet can take.
         """
         if self.is_moving:
             return
         if self.must_park and may_move:
             self._at_stack, self._parking = False, True
             line, thickness = self._line, self._line.next_thickness()
-            above = Spot(self.settings.middle, 0.0, line.settings.belt.height + thickness)
+            above = Spot(self._where_to_wait(awaited), 0.0, line.settings.belt.height + thickness)
             job = Placement(thickness=thickness, pick=above, obstacles=self._obstacles())
             command = Command(self.station, Task.PARK, placement=job)
             line.stations.send_command(command, self._on_parked)
-        elif self.is_finishing and not (is_awaited or self.slab):
+        elif self.is_finishing and not (awaited or self.slab):
             self.paused = True
+
+    def _where_to_wait(self, awaited: Slab | None) -> float:
+        """At the middle of its reach, or further on if a slab will have passed that by then."""
+        coming = self._position - awaited.centred_at(0.0) + self._lead_travel if awaited else 0.0
+        return min(max(coming, self.settings.middle), self.place)
 
     def _on_parked(self, result: CommandResult) -> None:
         self._parking = bool(result.progress) and not result.progress.final
@@ -195,9 +209,36 @@ class RobotOutlet(Outlet):
     def _lead_time(self) -> float:
         return (self._waiting and self.settings.waiting_lead_time) or self.settings.lead_time
 
+    @property
+    def _lead_travel(self) -> float:
+        """The most metres that the belt moves while it comes from a stack to a slab."""
+        return self.settings.lead_time * self._line.settings.belt.speed
+
+    def first_pick(self, slab: Slab, speed: float = 0.0) -> float:
+        """The first place along the belt at which it may grip a slab's centre.
+
+        A larger slab that had jammed ahead would be gripped in its stead, and would strike the
+        stack. So each larger one must be due at the eye, where a jam would show, before the robot
+        leaves the belt. `speed` is the belt's, which runs on during the lift.
+        """
+        tracking, eye = self._line.settings.tracking, self.settings.eye
+        shows_at = eye + tracking.tolerance + tracking.debounce - speed * LIFT_TIME
+        due = (
+            other.origin + shows_at - slab.centred_at(0.0)
+            for other in self._unseen_ahead_of(slab)
+            if other.reached < eye and _is_larger(other, slab)
+        )
+        return min(max([self.settings.pick, *due]), self.place)
+
     def can_pick_at_rest(self, slab: Slab, position: float) -> bool:
         """Whether a slab lies within its reach, at this belt position."""
-        return position > slab.centred_at(self.settings.pick) - ARRIVED
+        return position > slab.centred_at(self.first_pick(slab)) - ARRIVED
+
+    def is_behind_with(self, slab: Slab, position: float) -> bool:
+        """Whether a slab at rest is so far into its reach that the belt would soon stop again."""
+        notice = CATCHING_UP * self._lead_travel
+        late = self.settings.follows_belt and position + notice > slab.centred_at(self.place)
+        return late and self.can_pick_at_rest(slab, position) and not self._line.is_held_back(slab)
 
     def can_follow(self, slab: Slab, belt: BeltMotion, stop: float) -> bool:
         """Whether it can meet a moving slab, before the belt must slow down to stop at `stop`."""
@@ -209,6 +250,7 @@ class RobotOutlet(Outlet):
         return (
             slab.centred_at(self.settings.pick) <= latest <= slab.centred_at(self.place)
             and lifted + stopping_distance(self._line.settings) <= stop
+            and slab.centred_at(self.first_pick(slab, belt.steady_speed)) <= latest
         )
 
     def pick(self, slab: Slab, belt: BeltMotion) -> None:
@@ -230,7 +272,7 @@ class RobotOutlet(Outlet):
         placement = Placement(
             *(slab.slab_id, *slab.size, slab.thickness, slab.mass, pick, slab.slot.spot),
             self._obstacles(),
-            *((speed, settings.pick, last) if settings.follows_belt else ()),
+            *((speed, self.first_pick(slab, speed), last) if settings.follows_belt else ()),
         )
         slab.move_to(Stage.PICKING)
         self.slab, self._at_stack, self._waiting = slab, False, False

@@ -71,6 +71,7 @@ class Gantry:
         self._path: _Path | None = None
         self._vacuum: bool | None = None  # the change that the valve is about to make
         self._seconds = 0.0  # since the motion began
+        self._ahead: list[tuple[float, str]] = []  # the motion's collisions, with their times
         self._twist = 0.0  # of the held slab against the pad
 
     @property
@@ -116,6 +117,8 @@ class Gantry:
             if not gripped.disturbed and abs(self.at.x - gripped.centre) > OFF_CENTRE:
                 self._mishap("a moving slab was gripped off its centre")
             self._check_ahead(path)
+        while self._ahead and self._ahead[0][0] <= self._seconds:
+            self._mishap(self._ahead.pop(0)[1])
         if self._seconds >= path.duration:
             self._path = None
         if (slab := self.holding) and abs(self.at.y) > self._settings.belt.width / 2:
@@ -175,10 +178,13 @@ class Gantry:
         """Look along the rest of a motion for a collision, with the belt going on as it is."""
         times = np.append(np.arange(self._seconds, path.duration, LOOK_EVERY), path.duration)
         way = path.places(times)
-        self._check_way(way, self._fixtures(way))
         as_seen_from_the_belt = way.copy()
         as_seen_from_the_belt[:, 0] -= self._world.speed * (times - self._seconds)
-        self._check_way(as_seen_from_the_belt, self._on_the_belt())
+        hits = [
+            *self._collisions(way, self._fixtures(way)),
+            *self._collisions(as_seen_from_the_belt, self._on_the_belt()),
+        ]
+        self._ahead = sorted((float(times[row]), what) for row, what in hits)
         reach = self._extent(way[:, 3])[0] / 2
         if (way[:, 0] - reach).min() < self.space[0] or (way[:, 0] + reach).max() > self.space[1]:
             self._mishap("the gantry left its own space")
@@ -187,7 +193,8 @@ class Gantry:
         bottom = self.at.z - (self.holding.thickness if self.holding else 0.0)
         height = self._settings.belt.height
         if any(height + slab.thickness > bottom + TOUCH for slab in self._belt):
-            self._check_way(np.array([astuple(self.at)]), self._on_the_belt())
+            for _, what in self._collisions(np.array([astuple(self.at)]), self._on_the_belt()):
+                self._mishap(what)
 
     def _on_the_belt(self) -> Iterator[Box]:
         """Slabs that a jam has pushed together touch on the belt anyway, which is no collision."""
@@ -235,8 +242,10 @@ class Gantry:
             if change > limits.acceleration * 1.001 * seconds or any(knots[-1].velocity):
                 self._mishap("the gantry was told to accelerate too hard")
 
-    def _check_way(self, way: NDArray[np.float64], fixtures: Iterable[Box]) -> None:
-        """Look for a collision at each of some places, given as rows of x, y, z and yaw."""
+    def _collisions(
+        self, way: NDArray[np.float64], fixtures: Iterable[Box]
+    ) -> Iterator[tuple[int, str]]:
+        """The first of some rows of x, y, z and yaw at which it hits something, and what."""
         if not (boxes := list(fixtures)):
             return
         x, y, length, width, top = np.array([box[1:] for box in boxes]).T[:, :, None]
@@ -246,10 +255,9 @@ class Gantry:
         hits &= np.abs(x - way[:, 0]) < (length + along) / 2 - 0.001
         hits &= np.abs(y - way[:, 1]) < (width + across) / 2 - 0.001
         if hits.any():
-            first = boxes[hits[:, hits.any(axis=0).argmax()].argmax()]
-            self._mishap(
-                f"{'a slab' if self.holding else 'the gripper'} was driven into {first.name}"
-            )
+            row = int(hits.any(axis=0).argmax())
+            mover, struck = "a slab" if self.holding else "the gripper", hits[:, row].argmax()
+            yield row, f"{mover} was driven into {boxes[struck].name}"
 
     def _mishap(self, what: str) -> None:
         if len(self.mishaps) < 100:
