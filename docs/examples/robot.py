@@ -45,22 +45,30 @@ class Robot(Node):
             self.busy.release()
 
     def carry(self, goal):
-        pick, place = goal.request.pick, goal.request.place
-        if not (self.move(goal, pick, above=0.2) and self.move(goal, pick)):
-            return Result.CANCELLED
-        gripped = self.grip(True)
-        if not self.move(goal, pick, above=0.2):
-            return Result.CANCELLED
-        if not gripped:
-            self.grip(False)
-            return Result.NO_GRIP
+        if failure := self.fetch(goal):
+            return failure
         goal.publish_feedback(PlaceSlab.Feedback(carrying=True))  # the belt may move again
-        if not self.move(goal, place):
+        if not self.move(goal, goal.request.place):
             return Result.CANCELLED
         if not self.holding:
             return Result.DROPPED
         self.grip(False)
         return Result.PLACED
+
+    def fetch(self, goal):
+        """Go to the slab and lift it. Return the result's code if that fails."""
+        pick = goal.request.pick
+        arrived = self.move(goal, pick, above=0.2) and self.move(goal, pick)
+        return self.lift(goal) if arrived else Result.CANCELLED
+
+    def lift(self, goal):
+        gripped = self.grip(True)
+        if not self.move(goal, goal.request.pick, above=0.2):
+            return Result.CANCELLED
+        if not gripped:
+            self.grip(False)
+            return Result.NO_GRIP
+        return None
 
     def move(self, goal, pose, above=0.0):
         """Go `above` metres over `pose`, clear of the stacks. If cancelled, stop and say False."""
@@ -76,9 +84,13 @@ class Robot(Node):
         return self.holding
 
 
-if __name__ == "__main__":
+def main(robot):
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
     try:
-        rclpy.spin(Robot(), MultiThreadedExecutor(num_threads=2))
+        rclpy.spin(robot(), MultiThreadedExecutor(num_threads=2))
     except KeyboardInterrupt:
         shutting_down.set()
+
+
+if __name__ == "__main__":
+    main(Robot)

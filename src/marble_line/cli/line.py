@@ -91,9 +91,9 @@ def operate(
         str,
         typer.Argument(
             help="start, stop, hold, reset, clear, bays_empty, belt_cleared, slab_found, speed, "
-            "job, use_model, add_grade, review, where, move, scrap, correct_format, correct_job, "
-            "print_label, pallet_swapped, pallet_put_back, pallet_closed, pallet_stocked or "
-            "pallet_returned."
+            "outlet_pause, outlet_resume, job, use_model, add_grade, review, where, move, scrap, "
+            "correct_format, correct_job, print_label, pallet_swapped, pallet_put_back, "
+            "pallet_closed, pallet_stocked or pallet_returned."
         ),
     ],
     subject: Annotated[
@@ -102,7 +102,7 @@ def operate(
             "--subject",
             "--product",
             metavar="ID",
-            help="The slab's or the pallet's ID, or a job's product.",
+            help="The slab's or the pallet's ID, an outlet's name, or a job's product.",
         ),
     ] = "",
     value: Annotated[
@@ -143,7 +143,7 @@ def send(request: "Request", namespace: str) -> str:
 
 @commands.command()
 def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
-    """Show a running line's state, job, alarms, questions and pallets."""
+    """Show a running line's state, job, alarms, questions, outlets and pallets."""
     from marble_line.bringup import graph
 
     graph.require_ros()
@@ -173,6 +173,9 @@ def _in_words(line: "LineState", namespace: str) -> Iterator[str]:
     for question in line.questions:
         yield question.text
         yield from (f"  {command}" for command in answers_to(question, namespace))
+    for outlet in line.outlets:
+        problem = f" ({outlet.problem})" * bool(outlet.problem)
+        yield f"{outlet.name.capitalize()}: {outlet.state}{problem}, {outlet.finished} taken"
     for pallet in line.pallets:
         filled = f"{pallet.count} of {pallet.capacity}"
         lot = job_title(pallet.product, pallet.order, pallet.block)

@@ -36,6 +36,8 @@ class OperatorRequest(BaseModel):
         "bays_empty",
         "belt_cleared",
         "slab_found",
+        "outlet_pause",
+        "outlet_resume",
         "move",
         "scrap",
         "correct_format",
@@ -55,7 +57,7 @@ class OperatorRequest(BaseModel):
 @router.get("/")
 def line_page(context: Context) -> HTMLResponse:
     """Serve the page that shows the running line."""
-    return context.page("line")
+    return context.page("line", is_long=context.settings.lists_outlets)
 
 
 @router.post("/operate")
@@ -106,6 +108,7 @@ def _line_regions(context: ConsoleContext, line: LineState) -> dict[str, str]:
         "question": parts.question(line.questions[0]) if line.questions else "",
         "view": context.parts("top_view").draw(line, **top_view(line, context.settings)),
         "pace": parts.pace(line),
+        "outlets": parts.outlets(line.outlets),
         "pallets": parts.pallets(line.pallets),
     }
 

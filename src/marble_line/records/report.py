@@ -10,6 +10,7 @@ from typing import Any
 
 from marble_line.line.jobs import in_known_spelling
 from marble_line.records import downtime
+from marble_line.records.effectiveness import Effort, best_paces, output_in
 from marble_line.records.period import Period, local
 from marble_line.records.reviews import VERDICT
 
@@ -58,10 +59,13 @@ class Tally:
     running: Section = field(default_factory=_section)
     downtime: Section = field(default_factory=_section)
     split: Section = field(default_factory=_section)  # by product, order or block, and outcome
+    outlets: Section = field(default_factory=_section)  # by outlet, and place
+    outlet_stops: Section = field(default_factory=_section)  # by outlet, and cause
+    effort: Effort = field(default_factory=Effort)
 
     def sections(self) -> dict[str, Section]:
         """Each section by its name."""
-        return {name: section for name, section in vars(self).items() if name != "period"}
+        return {name: each for name, each in vars(self).items() if isinstance(each, defaultdict)}
 
     def summary(self) -> dict[str, Any]:
         """What `report --json` prints of it."""
@@ -82,6 +86,8 @@ class Tally:
             "downtime_seconds": {
                 cause: round(amount.seconds, 1) for (cause, _), amount in self.downtime.items()
             },
+            "outlets": counts(self.outlets),
+            **self.effort.shares(),
         } | ({"split": self.lots()} if self.split else {})
 
     def lots(self) -> list[dict[str, Any]]:
@@ -149,7 +155,9 @@ def report(
     whole = Tally(Period(periods[0].start, periods[-1].end))
     if not only:
         _count_time(tallies, downtime.state_intervals(database, now))
+        _count_effort(database, tallies)
     for tally in tallies:
+        whole.effort += tally.effort
         for name, section in tally.sections().items():
             for key, amount in section.items():
                 whole.sections()[name][key].add(amount)
@@ -192,15 +200,17 @@ def _split(database: sqlite3.Connection, tally: Tally, jobs: Condition, by: str)
 
 def _count_slabs(database: sqlite3.Connection, period: Period, jobs: Condition) -> Tally:
     query = (
-        f"SELECT place, destination, grade, format, {VERDICT}, count(*), total(area) FROM slabs "
-        f"WHERE finished >= ? AND finished < ? AND place != 'void' AND {jobs[0]} "
-        "GROUP BY 1, 2, 3, 4, 5"
+        f"SELECT place, destination, grade, format, {VERDICT}, outlet, count(*), total(area) "
+        f"FROM slabs WHERE finished >= ? AND finished < ? AND place != 'void' AND {jobs[0]} "
+        "GROUP BY 1, 2, 3, 4, 5, 6"
     )
     tally = Tally(period)
     for row in database.execute(query, (period.start, period.end, *jobs[1])):
-        place, destination, grade, size, verdict, count, area = row
+        place, destination, grade, size, verdict, outlet, count, area = row
         amount = Amount(count, area)
         tally.places[place, ""].add(amount)
+        if outlet:
+            tally.outlets[outlet, place].add(amount)
         if place == "removed":
             continue
         if destination in ("review", None):
@@ -210,6 +220,18 @@ def _count_slabs(database: sqlite3.Connection, period: Period, jobs: Condition) 
             if grade and verdict not in (None, grade):
                 tally.overrides[grade, verdict].add(amount)
     return tally
+
+
+def _count_effort(database: sqlite3.Connection, tallies: list[Tally]) -> None:
+    paces = best_paces(database)
+    query = "SELECT stamp, subject, detail FROM events WHERE kind = 'outlet'"
+    stops = database.execute(query).fetchall()
+    for tally in tallies:
+        times = Effort(total(tally.running).seconds, total(tally.downtime).seconds)
+        tally.effort = times + output_in(database, tally.period, paces)
+        for stamp, outlet, cause in stops:
+            if tally.period.start <= stamp < tally.period.end:
+                tally.outlet_stops[outlet, cause].add(Amount(1))
 
 
 def _count_time(tallies: list[Tally], intervals: Iterable[downtime.StateInterval]) -> None:

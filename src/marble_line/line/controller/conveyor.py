@@ -131,6 +131,8 @@ class ConveyorController:
         if self.sequencer.tracker.slabs or not self.belt.commanded:
             self._last_slab_at = now
 
+        for robot in self.sequencer.dispatcher.robots:  # first, so that its alarms spare the line
+            robot.watch_station(self.state in PRODUCING)
         alarms, unwritten = self.alarms(now), self.journal.problem
         (self._follow_outages if self.shadow else self._change_state)(alarms, now)
         producing = self.shadow or self.state in PRODUCING

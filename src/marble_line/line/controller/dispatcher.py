@@ -57,7 +57,7 @@ class Dispatcher:
     def step(self, belt: BeltMotion, producing: bool, may_park: bool, stop: float) -> None:
         """Give out the slabs. The belt has to stop at the position `stop` for other reasons."""
         for outlet in self.outlets:
-            outlet.step(belt, producing)
+            outlet.step(belt)
         self._stops, self._last_chance, self._blocked_by = {}, {}, None
         idle = [each for each in self.robots if each.is_free and not each.settings.follows_belt]
         reserved = {slab for gate in self.gates for slab in gate.reserved}

@@ -109,7 +109,7 @@ class GateOutlet(Outlet):
         super().clear_fault()
         self._misses = 0
 
-    def step(self, belt: BeltMotion, producing: bool) -> None:
+    def step(self, belt: BeltMotion) -> None:
         notice = gate_notice(self.settings, belt.speed)
         for slab in sorted(self.reserved, key=lambda each: each.origin):
             if slab.stage is Stage.DELIVERED:

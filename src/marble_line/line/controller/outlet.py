@@ -83,7 +83,7 @@ class Outlet(ABC):
         return self.fault
 
     @abstractmethod
-    def step(self, belt: BeltMotion, producing: bool) -> None:
+    def step(self, belt: BeltMotion) -> None:
         """Do what is due at this step of the controller."""
 
     @abstractmethod

@@ -125,9 +125,8 @@ class RobotOutlet(Outlet):
         bays = self._line.pallet_bays
         return [each for each in bays.pallets_in(self.bays) if bays.fill(each) >= 1]
 
-    def step(self, belt: BeltMotion, producing: bool) -> None:
+    def step(self, belt: BeltMotion) -> None:
         self._position = belt.position
-        self._watch_station(producing)
         if self.holds_belt_steady and self._promise:
             time, position, speed = self._promise
             error = belt.position - position - speed * (self._line.clock.now - time)
@@ -182,9 +181,9 @@ class RobotOutlet(Outlet):
 
     def clear_fault(self) -> None:
         self.refusal, self._resumed = "", self._line.clock.now
-        self._watch_station(producing=False)
+        self.watch_station(producing=False)
 
-    def _watch_station(self, producing: bool) -> None:
+    def watch_station(self, producing: bool) -> None:
         """Where others carry on, a robot that has failed stays out until a person resumes it."""
         stations, now = self._line.stations, self._line.clock.now
         if self.is_moving and stations.is_silent(self.station, now):

@@ -129,12 +129,14 @@ def _outlet_pause(line: ConveyorController, request: Request) -> Reply:
     return Reply(True, f"{outlet.name} finishes its slabs; wait until it shows as paused")
 
 
-def _outlet_resume(line: ConveyorController, request: Request) -> None:
+def _outlet_resume(line: ConveyorController, request: Request) -> Reply:
     outlet = recovery.find_outlet(line.sequencer, request.subject)
     if request.value.casefold() not in ("", "yes"):
         raise RequestRefused(f"put {outlet.name} right, then answer 'yes'")
     _require_no_lost_slab(line, outlet)
     outlet.resume()
+    waits = f"{outlet.name} is being reset; if it still shows as stopped, it is not ready yet"
+    return Reply(True, waits if outlet.problem else "")
 
 
 def _bays_empty(line: ConveyorController, request: Request) -> None:

@@ -1,5 +1,5 @@
--- Takes the production record from format 1 to format 2, which adds jobs, moves, deliveries and outlets.
--- A new record is made by running 1.sql and then this.
+-- Takes the production record from format 1 to format 2, which adds jobs, moves, deliveries and
+-- outlets. A new record is made by running 1.sql and then this.
 
 CREATE TABLE jobs (
     id TEXT PRIMARY KEY,

@@ -34,6 +34,9 @@ def report_document(report: Report) -> Document:
     else:
         facts["Running"] = _duration(total(whole.running))
         facts["Down"] = _duration(total(whole.downtime))
+        for name, share in whole.effort.shares().items():
+            if share is not None:
+                facts["OEE" if name == "oee" else name.title()] = f"{share:.0%}"
     stops = sorted(whole.downtime.items(), key=lambda stop: -stop[1].seconds)
     tables = [
         _yields(report),
@@ -41,6 +44,7 @@ def report_document(report: Report) -> Document:
         Table("Grades by size", ["Machine's grade", "Size", *_AMOUNT], _rows(whole.grades, 2)),
         Table("Reviews", ["Person's grade", *_AMOUNT], _rows(whole.reviews, 1)),
         Table("Overrides", ["Machine's", "Person's", *_AMOUNT], _rows(whole.overrides, 2)),
+        Table("Outlets", ["Outlet", *_AMOUNT, "For review", "Stops"], _outlets(whole)),
         Table(
             "Downtime by cause",
             ["Cause", "Stops", "Minutes"],
@@ -106,6 +110,18 @@ def _grades(section: Section) -> list[list[Cell]]:
     return [
         [grade, amount.count, amount.square_metres, f"{amount.count / graded:.0%}"]
         for grade, amount in amounts.items()
+    ]
+
+
+def _outlets(tally: Tally) -> list[list[Cell]]:
+    """Nothing for a line whose one outlet took every slab."""
+    names = {name for name, _ in (*tally.outlets, *tally.outlet_stops)}
+    return [
+        [name, taken.count, taken.square_metres, doubtful.count, stops.count]
+        for name in sorted(names, key=lambda each: (each.split()[0], len(each), each))
+        for taken, stops in [(total(tally.outlets, name), total(tally.outlet_stops, name))]
+        for doubtful in [tally.outlets.get((name, "review"), Amount())]
+        if len(names) > 1
     ]
 
 

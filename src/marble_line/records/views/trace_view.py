@@ -65,6 +65,7 @@ def slab_facts(slab: Entry) -> dict[str, Cell]:
         **(_measurements(slab) if slab["findings"] else {}),
         "Entered": local(slab["entered"]),
         "Left the line": local(slab["finished"]),
+        "Outlet": slab["outlet"],
         "Label": slab["label"],
         "Model": slab["model"],
         "Calibration": slab["calibration"],

@@ -12,7 +12,14 @@ from sensor_msgs.msg import Image, JointState
 from visualization_msgs.msg import MarkerArray
 
 from marble_line.devices.protocols import Spot
-from marble_line.line.messages import BeltState, GripperState, LineState, SlabGrade, SlabImage
+from marble_line.line.messages import (
+    BeltState,
+    GateState,
+    GripperState,
+    LineState,
+    SlabGrade,
+    SlabImage,
+)
 from marble_line.ros.node import ExitQueue, LineNode
 from marble_line.ros.visualization.frames import fixed_frames
 from marble_line.ros.visualization.markers import to_markers
@@ -30,7 +37,7 @@ DRAW_EVERY = 0.1
 class ViewNode(LineNode):
     """Publishes markers, joint states, pictures and TF frames. It subscribes only while watched."""
 
-    sections = ("belt", "layout", "slabs", "pallets", "camera.height")
+    sections = ("belt", "layout", "slabs", "pallets", "robots", "gates", "camera.height")
 
     def __init__(self, name: str, exits: ExitQueue, **options: Any) -> None:
         super().__init__(name, exits, **options)
@@ -38,7 +45,7 @@ class ViewNode(LineNode):
         self._joints = self.create_publisher(JointState, "view/joint_states", 1)
         self._pictures = self.create_publisher(Image, "view/annotated", 1)
         self._needs: dict[Publisher, set[type]] = {
-            self._markers: {LineState, BeltState, GripperState},
+            self._markers: {LineState, BeltState, GripperState, GateState},
             self._joints: {GripperState},
             self._pictures: {SlabImage, SlabGrade},
         }
@@ -77,7 +84,7 @@ class ViewNode(LineNode):
     def _receive(self, message: object) -> None:
         self._scene.receive(message)
         match message:
-            case GripperState():
+            case GripperState(robot=1):
                 self._tool = message.tool
             case SlabImage():
                 self._images.append(message)

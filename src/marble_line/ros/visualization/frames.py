@@ -1,9 +1,10 @@
-"""The line's fixed TF frames: the belt, the camera, the pick point and each bay."""
+"""The line's fixed TF frames: the belt, the camera, each outlet and each bay."""
 
 from collections.abc import Iterator
 
 from geometry_msgs.msg import TransformStamped
 
+from marble_line.line.outlets import numbered, robots_of
 from marble_line.line.settings import LineSettings
 from marble_line.wire.fields import FRAME
 
@@ -23,7 +24,10 @@ def fixed_frames(settings: LineSettings) -> Iterator[TransformStamped]:
     lens = (layout.camera, 0.0, top + settings.camera.height)
     yield _transform(FRAME, "camera_link", lens, _LOOKING_DOWN)
     yield _transform("camera_link", OPTICAL_FRAME, (0.0, 0.0, 0.0), _TO_OPTICAL)
-    yield _transform(FRAME, "pick_point", (layout.pick, 0.0, top))
+    for number, robot in enumerate(robots_of(settings), 1):
+        yield _transform(FRAME, numbered("pick_point", number), (robot.pick, 0.0, top))
+    for number, gate in enumerate(settings.gates, 1):
+        yield _transform(FRAME, f"gate_{number}", (gate.at, 0.0, top))
     for bay, (x, y) in enumerate(settings.pallets.bays, 1):
         yield _transform(FRAME, f"bay_{bay}", (x, y, settings.pallets.deck))
 

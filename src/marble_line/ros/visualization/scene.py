@@ -1,9 +1,20 @@
 """The line as boxes and labels in the `line` frame, for the `view` node to draw."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, repeat
 
-from marble_line.line.messages import BeltState, GripperState, LineState, PalletState, TrackedSlab
+from marble_line.devices.protocols import Spot
+from marble_line.line.messages import (
+    BeltState,
+    GateState,
+    GripperState,
+    LineState,
+    PalletState,
+    TrackedSlab,
+)
+from marble_line.line.outlets import belt_eyes
 from marble_line.line.patterns import spot_in_bay
 from marble_line.line.settings import REVIEW, Format, LineSettings
 
@@ -21,7 +32,9 @@ _GRADE_COLOURS = (
     (0.95, 0.6, 0.75),
     (0.6, 0.75, 0.25),
 )
+_ORANGE = (0.95, 0.5, 0.1)
 _BELT_DEPTH = 0.08
+_MAST = (0.06, 0.06, 0.8)
 
 
 @dataclass(frozen=True)
@@ -55,12 +68,13 @@ class Scene:
         self._settings = settings
         self._line: LineState | None = None
         self._belt: BeltState | None = None
-        self._gripper: GripperState | None = None
-        self._on_belt: dict[str, TrackedSlab] = {}  # and the one in the gripper
+        self._grippers: dict[int, GripperState] = {}  # by the robot's number
+        self._gates: GateState | None = None
+        self._on_belt: dict[str, TrackedSlab] = {}  # and those in grippers
         self._colours: dict[str, Triple] = {}
 
     def receive(self, message: object) -> None:
-        """Take a report from the line, the belt or the gripper."""
+        """Take a report from the line, the belt, a gripper or the gates."""
         match message:
             case LineState():
                 lifted = [slab for slab in self._on_belt.values() if self._holds(message, slab)]
@@ -69,15 +83,19 @@ class Scene:
             case BeltState():
                 self._belt = message
             case GripperState():
-                self._gripper = message
+                self._grippers[message.robot] = message
+            case GateState():
+                self._gates = message
 
     @staticmethod
     def _holds(line: LineState, slab: TrackedSlab) -> bool:
-        return slab.slab_id == line.in_gripper
+        robots = (each for each in line.outlets if each.name.startswith("robot"))
+        return slab.slab_id in (line.in_gripper, *(each.slab_id for each in robots))
 
     def shapes(self) -> Iterator[Shape]:
         """Everything to draw now: the rig, the state, the slabs and the stacks."""
         yield from self._rig()
+        yield from self._outlets()
         if line := self._line:
             yield from self._status(line)
             for slab in self._on_belt.values():
@@ -101,27 +119,51 @@ class Scene:
         yield Boxes("enclosure", lens, (length, belt.width, rise), _WHITE, opacity=0.12)
         yield Boxes("enclosure", lens, (0.08, 0.08, 0.1), _STEEL)
         yield Boxes("labeler", ((layout.labeler, side, top + 0.3),), (0.15, 0.15, 0.3), _STEEL)
-        blocked = self._belt.blocked if self._belt else (False, False)
-        for x, dark in zip((layout.first_eye, layout.second_eye), blocked, strict=False):
+        blocked = chain(self._belt.blocked if self._belt else (), repeat(False))
+        for x, dark in zip(belt_eyes(self._settings), blocked, strict=False):
             eye = ((x, -side, top + 0.05),)
             yield Boxes("photo-eyes", eye, (0.04, 0.04, 0.05), _RED if dark else _STEEL)
         decks = tuple((x, y, pallets.deck) for x, y in pallets.bays)
         yield Boxes("pallets", decks, (pallets.length, pallets.width, pallets.deck), _WOOD)
+
+    def _outlets(self) -> Iterator[Shape]:
+        """Each listed robot's space and gripper, and each gate with its lane."""
+        settings = self._settings
+        top, side = settings.belt.height, settings.belt.width / 2
+        across = 2 * max(abs(y) for _, y in settings.pallets.bays) + settings.pallets.width
+        for number, robot in enumerate(settings.robots, 1):
+            low, high = robot.space
+            floor = (((low + high) / 2, 0.0, 0.01),)
+            yield Boxes("outlets", floor, (high - low, across, 0.01), _ORANGE, opacity=0.15)
+            gripper = self._grippers.get(number)
+            tool = gripper.tool if gripper else Spot(robot.middle, 0.0, top + _MAST[2] / 4)
+            yield Boxes("outlets", ((tool.x, tool.y, tool.z + _MAST[2]),), _MAST, _ORANGE)
+        opened = chain(self._gates.open if self._gates else (), repeat(False))
+        for gate, is_open in zip(settings.gates, opened, strict=False):
+            y = settings.pallets.bays[gate.bay - 1][1]
+            towards, length = math.copysign(1, y), abs(y) - side - settings.pallets.width / 2
+            lane = ((gate.at, towards * (side + length / 2), top),)
+            yield Boxes("outlets", lane, (0.4, max(length, 0.01), _BELT_DEPTH), _STEEL)
+            pusher = ((gate.at, 0.0 if is_open else -towards * (side + 0.1), top + 0.08),)
+            yield Boxes("outlets", pusher, (0.25, 0.15, 0.07), _ORANGE)
 
     def _status(self, line: LineState) -> Iterator[Shape]:
         settings = self._settings
         above = settings.belt.height + settings.camera.height + 0.25
         text = "\n".join([line.state.name, *(alarm.name for alarm in line.alarms[:1])])
         yield Label(text, (settings.layout.camera, 0, above), _RED if line.alarms else _WHITE)
+        for outlet in line.outlets if len(line.outlets) > 1 else ():
+            colour = _WHITE if outlet.state in ("ready", "busy") else _RED
+            yield Label(f"{outlet.name}\n{outlet.state}", (outlet.place, 0, above), colour)
 
     def _slab(self, slab: TrackedSlab, line: LineState) -> Iterator[Shape]:
         slabs, yaw = self._settings.slabs, 0.0
         thickness = slab.thickness or slabs.thickness
         length, width = slab.length or slabs.shortest, slab.width or slabs.formats[0].width
-        if self._gripper and self._gripper.slab_id == slab.slab_id:
-            tool = self._gripper.tool
+        holders = (each.tool for each in self._grippers.values() if each.slab_id == slab.slab_id)
+        if tool := next(holders, None):
             top, yaw = (tool.x, tool.y, tool.z), tool.yaw
-        elif self._holds(line, slab):
+        elif slab not in line.slabs:
             return  # the robot does not say where it is
         else:
             # The belt reports more often than the line does.
