@@ -15,6 +15,7 @@ from marble_line.cli.main import app
 from marble_line.common.schema import leaves, unit
 from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.controller.slab import ON_THE_BELT, TRANSITIONS, Stage
+from marble_line.line.outlet_settings import GateSettings, RobotOutletSettings
 from marble_line.line.settings import RoutingRule
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -30,7 +31,8 @@ under the same dotted name (`-p belt.speed:=0.3`); a list of tables is given as 
 
 ALARMS = """# Alarms
 
-A warning leaves the line running. A hold stops the belt once the palletizer has finished its slab,
+A warning leaves the line running. So does the alarm of [an outlet](outlets.md) that others can
+stand in for. A hold stops the belt once the palletizer has finished its slab,
 and `start` resumes. An abort also stops the palletizer, and needs `clear`, `reset` and `start`.
 An alarm's text says which station, slab or bay it is about.
 `make docs` writes this page from the declarations in the code.
@@ -81,6 +83,9 @@ def settings_page(settings: BaseModel) -> str:
         if title:
             sections.setdefault(title, []).append((key, *declaration))
     sections["routing: each rule"] = list(leaves(RoutingRule()))
+    robot = RobotOutletSettings.model_construct(pick="", eye="", space="")
+    sections["robots: each robot"] = list(leaves(robot))
+    sections["gates: each gate"] = list(leaves(GateSettings.model_construct(at="", bay="")))
     return SETTINGS + "".join(section(*each) for each in sections.items())
 
 

@@ -195,3 +195,18 @@ def test_the_real_graph_is_run_through_an_emergency_stop(page, tmp_path, ros_dom
     finally:
         sim.kill()
     assert "2 on a grade's pallet" in log.read_text()
+
+
+def test_one_of_three_robots_is_paused_and_resumed_while_the_line_runs(page, tmp_path):
+    floor = Floor(*planned(tmp_path, 10_000, cell="three-gantries"))
+    with floor.serving() as address:
+        page.goto(address)
+        start(page)
+        expect(page.locator(".outlet")).to_have_count(4)
+        tap(page, "Pause")
+        expect(page.locator(".outlet").first).to_contain_text("paused")
+        expect(page.locator(".outlet").nth(1)).to_contain_text(re.compile(r"· [1-9]\d* taken"))
+        state_is(page, "Running")
+        tap(page, "Resume")
+        tap(page, "Confirm")
+        expect(page.locator(".outlet").first).to_contain_text("working")

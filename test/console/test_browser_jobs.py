@@ -59,7 +59,7 @@ def test_a_product_is_made_changed_and_run_for_an_order(page, tmp_path):
         start(page)
         expect(page.locator(".progress")).to_contain_text("of 0.3 m² · met")
         expect(page.locator(".alarm.warning")).to_contain_text(f"order {MARKUP} is met")
-        expect(page.locator(".pallet").first).to_contain_text("Bay 2 · all")
+        expect(page.locator(".pallet").first).to_contain_text("Bay 5 · all")
         assert_finishes_soundly(floor)
 
 
@@ -76,7 +76,7 @@ def test_a_reviewed_slab_is_moved_and_its_pallet_is_stocked_shipped_and_traced(p
         pallet = floor.shift.line.pallets[1].pallet_id
         go(page, "Review")
         tap(page, "low")
-        expect(page.locator(".advice")).to_contain_text(f"on {pallet} (bay 2) as number 3")
+        expect(page.locator(".advice")).to_contain_text(f"on {pallet} (bay 5) as number 3")
         tap(page, "It is moved")
         expect(page.locator("#toast")).to_contain_text("hold the line first")
         tap(page, "Hold the line")
@@ -99,9 +99,9 @@ def test_a_reviewed_slab_is_moved_and_its_pallet_is_stocked_shipped_and_traced(p
         expect(page.locator(".pallet")).to_have_count(1)
         go(page, "Stock")
         page.get_by_label("Pallet to put back").fill(pallet)
-        page.get_by_label("Bay", exact=True).select_option("5")
+        page.get_by_label("Bay", exact=True).select_option("3")
         tap(page, "Put back")
-        expect(page.locator("#toast")).to_contain_text("is in bay 5, with 4 slabs")
+        expect(page.locator("#toast")).to_contain_text("is in bay 3, with 4 slabs")
         go(page, "Line")
         expect(page.locator(".pallet")).to_have_count(2)
         page.get_by_role("button", name="Swap").last.tap()

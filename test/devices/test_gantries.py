@@ -1,5 +1,6 @@
 import itertools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -164,3 +165,14 @@ def test_a_controller_that_would_not_follow_is_named(build, state, parameters, f
     rig.emulator.state = state
     rig.emulator.parameters |= parameters
     until(lambda: fix in problem(rig.device.check))
+
+
+def test_a_trajectory_meets_a_moving_slab_and_rides_on_it(build):
+    rig = build("trajectory", dwell=1.5)
+    slab = rig.bench.lay(0.3)
+    rig.bench.machines.append(SimpleNamespace(tick=lambda _: rig.world.drive(0.1)))
+    until(lambda: rig.world.speed == 0.1)
+    pick = replace(JOB.pick, x=slab.centre)
+    rig.device.start(replace(JOB, pick=pick, belt_speed=0.1, pick_from=0.5, pick_to=1.5))
+    assert follow(rig.device).progress == Progress.PLACED
+    assert (rig.world.gantry.stacks, rig.world.speed) == ({1: [slab]}, 0.1)

@@ -12,6 +12,7 @@ WORK = {
     "camera": lambda device: device.capture(),
     "printer": lambda device: device.apply(Label("S-1", ())),
     "scanner": lambda device: device.read(),
+    "gates": lambda device: device.full(),
     "robot": lambda device: device.check(),
 }
 

@@ -91,10 +91,18 @@ def test_rs274_reads_the_gcode_as_the_same_path(build, tmp_path):
         program("rs274", "-g", "job.ngc", cwd=tmp_path),
     )
     names = [name.removeprefix("STRAIGHT_") for name, _ in calls]
-    assert " ".join(names[:9]) == "FEED FEED FLOOD_ON FEED FEED FEED FLOOD_OFF FEED"
-    path = np.array([axes.split(",")[:3] for _, axes in calls if axes], float) / 1000
-    pick, place = ([(at.x, at.y, z) for z in (1.0, at.z, 1.0)] for at in (JOB.pick, JOB.place))
-    assert path + rig.emulator.ORIGIN == pytest.approx(np.array(pick + place))
+    assert re.match("(FEED )+FLOOD_ON (FEED )+FLOOD_OFF (FEED )+", " ".join([*names, ""]))
+    places = {
+        number: np.array(axes.split(",")[:3], float) / 1000 + rig.emulator.ORIGIN
+        for number, (_, axes) in enumerate(calls)
+        if axes
+    }
+    for switch, at in (("FLOOD_ON", JOB.pick), ("FLOOD_OFF", JOB.place)):
+        assert places[names.index(switch) - 1] == pytest.approx([at.x, at.y, at.z])
+    path = np.array([*places.values()])
+    crossing = path[(path[:, 1] > JOB.pick.y + 0.1) & (path[:, 1] < JOB.place.y - 0.1)]
+    assert (crossing[:, 2] > 0.97).all()
+    assert path[-1] == pytest.approx([JOB.pick.x, JOB.pick.y, 1.0])
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def test_registers_may_be_hex_or_decimal(tmp_path):
         ({"drive": {"address": "127.0.0.1:70000"}}, "is not host, host:port"),
         ({"drive": {"output_register": "0x10000"}}, "drive.output_register"),
         ({"drive": {"address": "127.0.0.1"}}, "no backend"),
-        ({"sensors": {"safe_input": 1}}, "three different inputs"),
+        ({"sensors": {"safe_input": 1}}, "different inputs"),
         ({"camera": {"topic": "my camera"}}, "not a ROS name"),
         (
             {"sensors": {"backend": "modbus", **SERIAL}, "drive": {"backend": "abb", **SERIAL}},
@@ -37,7 +37,7 @@ def test_registers_may_be_hex_or_decimal(tmp_path):
 )
 def test_a_wrong_setting_is_named(devices, message):
     with pytest.raises(UsageError, match=message):
-        schema.validate(DeviceSettings, devices, "line.yaml")
+        schema.validate(Settings, {"devices": devices}, "line.yaml")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_missing_library_is_named_with_its_install_command(
 )
 def test_devices_that_do_not_fit_the_line(devices, fix):
     settings = Settings(devices=devices)
-    assert [fix in each for each in device_limits.problems(settings, settings.devices)] == [
+    assert [fix in each for each in device_limits.problems(settings, settings.each_device())] == [
         True
     ] * bool(fix)
 

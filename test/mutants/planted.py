@@ -27,6 +27,9 @@ PALLETS, GANTRY = "line/controller/pallets.py", "devices/gantry.py"
 WRITER, PICTURES = "records/writing/rows.py", "records/writing/picture_writer.py"
 SLAB, PATTERNS = "line/controller/slab.py", "line/patterns.py"
 CHANGEOVER, MOVES = "line/controller/changeover.py", "line/operations/slab_moves.py"
+OUTLET, DISPATCHER = "line/controller/outlet.py", "line/controller/dispatcher.py"
+ROBOT, GATE = "line/controller/robot_outlet.py", "line/controller/gate_outlet.py"
+PLANNER, GATES = "devices/gantry_planner.py", "line/stations/gates.py"
 PRODUCTS = {
     "crema": {"stone": "cream", **ONE_FORMAT},
     "gris": {"stone": "grey", **ONE_FORMAT},
@@ -40,6 +43,17 @@ def changing_to(**second):
     return {"products": PRODUCTS, "jobs": [first, first | {"slab": 7} | second]}
 
 
+def in_cell(cell, kind="", slabs=20, **more):
+    faults = [{"kind": kind, "slab": 8, **more}] if kind else []
+    return {"cell": cell, "slabs": slabs, "faults": faults}
+
+
+JAMS = {
+    "cell": "three-gantries",
+    "slabs": 30,
+    "faults": [{"kind": "jam", "slab": slab, "at": 3.5, "duration": 3} for slab in (5, 20)],
+}
+TALL_STACKS = {"slabs": 20, "settings": {"pallets": {"deck": 0.78}, **LARGE_FORMAT}}
 REVIEWS = {
     "settings": {
         "devices": {"desk_printer": {"backend": "sim"}},
@@ -114,7 +128,7 @@ MUTANTS = [
     Mutant("pictures are written with red and blue swapped", PICTURES,
            "encode_image(image.image,", "encode_image(image.image[..., ::-1].copy(),",
            "picture of something else"),
-    Mutant("the pick is 22 cm too low", SEQUENCER,
+    Mutant("the pick is 22 cm too low", ROBOT,
            "belt.height + slab.thickness,", "belt.height + slab.thickness - 0.22,",
            "driven into the belt"),
     Mutant("slabs overlap on their pallet", PATTERNS,
@@ -132,17 +146,17 @@ MUTANTS = [
            {"settings": {"pallets": {"max_mass": 10}, **ONE_FORMAT}}),
     Mutant("sizes share a pallet", PALLETS,
            "if pallet.format != slab.format:", "if False:", "mixes sizes"),
-    Mutant("the gantry goes straight to the pallet", GANTRY,
+    Mutant("the gantry goes straight to the pallet", PLANNER,
            "if is_above and not loaded:", "if True:", "driven into"),
-    Mutant("the stacks on the way are overlooked", SEQUENCER,
-           "return loaded, *self.pallet_bays.stacks()", "return (loaded,)", "driven into",
-           {"settings": LARGE_FORMAT}),
-    Mutant("the gripper waits too low", GANTRY, "+ self.settings.waiting_height", "+ 0.01",
+    Mutant("the stacks on the way are overlooked", ROBOT,
+           "return loaded, *self._line.pallet_bays.stacks(self.bays)", "return (loaded,)",
+           "driven into", TALL_STACKS),
+    Mutant("the gripper waits too low", PLANNER, "+ self._settings.waiting_height", "+ 0.01",
            "driven into a slab on the belt"),
     Mutant("corners are taken too fast", "devices/motion.py",
            "2 * change / acceleration", "change / acceleration / 2", "accelerate too hard"),
-    Mutant("the belt runs on during a pick", SEQUENCER,
-           'return float("-inf")', 'return float("inf")', "belt moved under the gripper"),
+    Mutant("the belt runs on during a pick", DISPATCHER,
+           "return -math.inf", "return math.inf", "belt moved under the gripper"),
     Mutant("products share a pallet", PALLETS,
            "if theirs.product_name != own.product_name:", "if False:", "mixes products",
            changing_to(product="crema honed")),
@@ -180,5 +194,29 @@ MUTANTS = [
            "{pallet.pieces} pcs", "{pallet.pieces + 1} pcs", "has a label that reads", REVIEWS),
     Mutant("the stock is not brought up to date", "records/writing/writer.py",
            '"DELETE FROM contents WHERE pallet = ?",', "", "counts towards stock"),
+    Mutant("a gate's delay is not allowed for", GATES,
+           "ahead = gate.delay + (period", "gate = gate.model_copy(update={'delay': 1e-3})\n"
+           "        ahead = gate.delay + (period", "struck a slab", in_cell("gates")),
+    Mutant("a stranger in a lane is not noticed", GATE,
+           'self._line.lose_tracking(f"the lane of', 'str(f"the lane of',
+           "misrouted", in_cell("gates", "gate_stuck_open", at=2.0, duration=3)),
+    Mutant("a slab that its gate missed counts as in the lane", GATE,
+           "self._note_missed(slab)", "self._note_entering(self._window(slab)[0])",
+           "with count", in_cell("gates", "gate_stuck_shut", duration=4)),
+    Mutant("a full lane is fed", GATE,
+           "self.lane_is_full = full", "pass", "into a full lane",
+           in_cell("gates", "full_lane", 30, duration=20)),
+    Mutant("a lane's pallet has no limit", GATE,
+           "return pallet.count + len(self.reserved) <", "return pallet.count <", "too many",
+           in_cell("gates") | {"settings": {"pallets": {"max_count": 4}}}),
+    Mutant("a slab counts before those ahead of it are seen", OUTLET,
+           "slab.identified = not self._unseen_ahead_of(slab)", "slab.identified = True",
+           "misrouted", JAMS),
+    Mutant("a moving slab is met where it was", PLANNER,
+           "slab_at = job.pick.x + speed * elapsed", "slab_at = job.pick.x - 0.05",
+           "off its centre", in_cell("three-gantries", slabs=6)),
+    Mutant("a robot uses its neighbour's bays", "line/controller/robot_outlet.py",
+           "pallet = bays.pallet_for(slab, self.bays)", "pallet = bays.pallet_for(slab, bays.bays)",
+           "left its own space", in_cell("three-gantries")),
 ]
 # fmt: on

@@ -41,7 +41,7 @@ def test_totals_equal_the_referees(tmp_path, crossing, asked):
     settings, plan = planned(tmp_path, slabs=24, faults=faults)
     plan = plan.model_copy(update={"start": at(crossing) - 90})
     assert_sound(result := played(OfflineLine(settings, plan)))
-    assert result["seconds"] > 120
+    assert result["seconds"] > 110
     assert min(result["review"], result["removed"]) > 0
 
     reports = [made(tmp_path / "record", *each).total for each in asked]

@@ -22,7 +22,8 @@ def over_the_wire(value):
 
 
 def test_everything_said_in_a_shift_survives_the_wire(tmp_path):
-    line, said = offline(tmp_path, 3, faults=[{"kind": "dropped_slab", "slab": 2}]), []
+    faults = [{"kind": "dropped_slab", "slab": 2}]
+    line, said = offline(tmp_path, 3, cell="three-gantries", faults=faults), []
     line.taps.append(lambda message, _: said.append(message))
     played(line)
     assert {type(message) for message in said} == set(get_args(Message))

@@ -19,6 +19,14 @@ def test_random_faults(seed, rate, tmp_path):
     assert result["placed"] > 400 * (1 - 1.3 * rate) - 20
 
 
+@pytest.mark.parametrize("cell", ["gates", "three-gantries"])
+def test_random_faults_in_a_cell(cell, tmp_path):
+    result = played(offline(tmp_path, 300, cell=cell, random_faults=0.15))
+    assert_sound(result)
+    assert result["faults"] > 15
+    assert result["placed"] > 150
+
+
 @pytest.mark.parametrize("backend", ["sim", "none"])
 def test_without_faults_every_slab_reaches_its_grade(backend, tmp_path):
     line = offline(tmp_path, 150, settings={"devices": {"printer": {"backend": backend}}})
@@ -94,7 +102,7 @@ def test_the_referee_catches_grades_joined_by_arrival_and_not_by_id(tmp_path, mo
 def test_the_referee_catches_a_tracker_that_counts_slabs_and_ignores_position(
     tmp_path, monkeypatch
 ):
-    def next_in_line(tracker, origin):
+    def next_in_line(tracker, origin, _):
         slab = next((each for each in tracker.slabs if each.sighting is Sighting.FIRST_EYE), None)
         for later in tracker.slabs[tracker.slabs.index(slab) + 1 :]:
             later.origin += origin - slab.origin
@@ -108,14 +116,14 @@ def test_the_referee_catches_a_tracker_that_counts_slabs_and_ignores_position(
 
 
 def test_the_referee_catches_a_record_that_is_wrong(tmp_path, monkeypatch):
-    stack = SlabSequencer._confirm_placed
+    stack = SlabSequencer.confirm_placed
 
     def forgetful(sequencer, slab):
         stack(sequencer, slab)
         if sequencer.finished == 3:
             slab.place = Place.REMOVED
 
-    monkeypatch.setattr(SlabSequencer, "_confirm_placed", forgetful)
+    monkeypatch.setattr(SlabSequencer, "confirm_placed", forgetful)
     assert any("on record" in problem for problem in played(offline(tmp_path))["problems"])
 
 
@@ -134,6 +142,10 @@ def test_like_slabs_swapped_by_hand_before_the_labeler_are_beyond_the_promise(tm
     assert played(line)["misrouted"] == 2
 
 
-def test_the_shipped_line_stacks_thirteen_slabs_a_minute_of_line_time(tmp_path):
-    assert_sound(result := played(offline(tmp_path, 150)))
-    assert result["slabs_per_minute"] >= 13
+@pytest.mark.parametrize(
+    ("cell", "slabs", "pace"), [("", 150, 13), ("three-gantries", 500, 36), ("gates", 200, 150)]
+)
+def test_each_shipped_layout_keeps_its_pace_in_line_time(cell, slabs, pace, tmp_path):
+    assert_sound(result := played(offline(tmp_path, slabs, cell=cell)))
+    assert result["placed"] == slabs
+    assert result["slabs_per_minute"] >= pace

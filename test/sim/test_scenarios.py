@@ -46,6 +46,13 @@ EXPECTED = {
     "full-disk": ("RECORD_FAILED", None),
     "node-death": ("STATION_SILENT", None),
     "power-cut": ("TRACKING_LOST", None),
+    "gate-stuck-open": ("TRACKING_LOST", None),
+    "gate-stuck-shut": (None, "gate 1 did not take it"),
+    "late-gate": ("TRACKING_LOST", None),
+    "full-lane": (None, None),
+    "slipping-slab": ("TRACKING_LOST", None),
+    "turned-slab": ("TRACKING_LOST", None),
+    "robot-death": (None, "may have dropped a slab on it"),
     "changeover": ("PALLET_NEEDED", "could not be read"),
     "forgotten-changeover": ("OTHER_PRODUCT", "another stone"),
 }

@@ -194,3 +194,18 @@ class OutputModule(Inverter):
     def written(self, address, value):
         if address == 269:
             self.clear()
+
+
+class GateModule(Unit):
+    """Two gates on coils 4 and 5, and their lanes' full sensors on inputs 8 and 9."""
+
+    def __init__(self, bench, wire):
+        super().__init__(bench, wire)
+        self.coils = {4: False, 5: False}
+
+    def refresh(self):
+        self.inputs = {8: False, 9: False} | dict(enumerate(self.bench.sim["gates"].full(), 8))
+
+    def written(self, address, value):
+        self.coils[address] = value == 0xFF00
+        self.world.gates[address - 4].switch(self.coils[address], self.world.now)

@@ -86,7 +86,7 @@ class RecordBuilder:
         )
         decision = Decision(grade) if grade else Decision(REVIEW, "not sure")
         slab = Slab(slab_id, now - 20, self.job, image_stamp=now, grade=graded, decision=decision)
-        slab.stage = Stage.CARRYING
+        slab.stage = Stage.DELIVERED
         slab.format, slab.metres_per_pixel = SIZE, 0.001
         slab.label = label_for(slab_id, decision.pallet, now).barcode
         if place is None:

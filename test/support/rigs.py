@@ -16,6 +16,7 @@ from marble_line.devices.protocols import Placement, Progress, Spot
 from marble_line.devices.settings import DeviceSettings
 
 ENCODER = {"metres_per_count": modbus.METRES_PER_COUNT, "edge_counters": [10, 11]}
+GATES = {"backend": "modbus", "outputs": [4, 5], "full_inputs": [8, 9]}
 GRBL = {"backend": "gcode", "origin": streams.Grbl.ORIGIN, "grip_time": 0.3}
 
 #: name: (kind, emulator, wire, settings)
@@ -30,6 +31,7 @@ WIRED = {
     "zpl": ("printer", streams.Zebra, "tcp", {"backend": "zpl"}),
     "line-tcp": ("scanner", streams.Keyence, "tcp", {"backend": "line"}),
     "line-serial": ("scanner", streams.Keyence, "serial", {"backend": "line"}),
+    "modbus-gates": ("gates", modbus.GateModule, "tcp", GATES),
     "gcode": ("robot", streams.Grbl, "serial", GRBL),
     "gcode-hal": ("robot", streams.GrblHal, "tcp", GRBL),
 }
@@ -40,6 +42,7 @@ OVER_ROS = {
         "IoNode",
         {"backend": "ros", "metres_per_count": 1e-3, "timeout": 0.5},
     ),
+    "ros-gates": ("gates", "GateNode", {"backend": "ros", "topics": ["left", "right"]}),
     "ros-camera": ("camera", "CameraNode", {"backend": "ros", "timeout": 0.6}),
     "trajectory": ("robot", "TrajectoryController", {"backend": "trajectory", "timeout": 0.5}),
     "action": ("robot", "GantryServer", {"backend": "action"}),

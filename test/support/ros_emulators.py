@@ -1,6 +1,7 @@
 """Devices of the simulated world, as the nodes of other people's drivers would show them."""
 
 import time
+from functools import partial
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -50,6 +51,21 @@ class IoNode(Publisher):
         self.publish("io/first_eye", Bool(data=reading.blocked[0]))
         self.publish("io/second_eye", Bool(data=reading.blocked[1]))
         self.publish("io/emergency_stop", Bool(data=reading.emergency_stop))
+
+
+class GateNode(Publisher):
+    def __init__(self, bench, node):
+        super().__init__(bench, node)
+        for gate, name in zip(bench.world.gates, ("left", "right"), strict=True):
+            node.create_subscription(Bool, f"{name}/open", partial(self._switch, gate), 10)
+
+    def report(self, garbled):
+        for name, full in zip(("left", "right"), self.bench.sim["gates"].full(), strict=True):
+            self.publish(f"{name}/full", Bool(data=full))
+
+    def _switch(self, gate, message):
+        with self.bench.lock:
+            gate.switch(message.data, self.bench.world.now)
 
 
 class CameraNode(Publisher):

@@ -15,7 +15,8 @@ from marble_line.wire.fields import PACKAGE, type_name
 @pytest.fixture(scope="module")
 def said(tmp_path_factory):
     faults = [{"kind": "dropped_slab", "slab": 2}]
-    line, messages = offline(tmp_path_factory.mktemp("shift"), 2, faults=faults), []
+    line = offline(tmp_path_factory.mktemp("shift"), 2, cell="three-gantries", faults=faults)
+    messages = []
     line.taps.append(lambda message, _: messages.append(message))
     played(line)
     assert set(map(type, messages)) == set(get_args(Message))

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from marble_line.line.controller.pallets import PalletBays
+from marble_line.line.controller.pallets import BayGroup, PalletBays
 from marble_line.line.controller.slab import Decision, Slab
 from marble_line.line.messages import SlabGrade, Status
 from marble_line.line.patterns import capacity, layer, spot_in_bay
@@ -10,6 +10,7 @@ from marble_line.line.settings import PAPER_FORMATS, LineSettings, PalletSetting
 
 SETTINGS = LineSettings()
 SMALL, *_, LARGE = PAPER_FORMATS
+BAYS = BayGroup(1, (5, 2, 3, 6, 4))
 
 
 @pytest.mark.parametrize(("size", "count"), zip(PAPER_FORMATS, [4, 4, 2, 2], strict=True))
@@ -36,12 +37,12 @@ def test_each_layer_is_one_slab_higher():
 
 
 def test_grades_sizes_and_shades_are_kept_apart():
-    bays = PalletBays(SETTINGS.pallets, [], map(str, itertools.count()).__next__, 1.85)
+    bays = PalletBays(SETTINGS.pallets, [], map(str, itertools.count()).__next__)
 
     def bay_for(name, size, lightness):
         grade = SlabGrade(0, "S", Status.GRADED, lab=(lightness, 0, 0))
         slab = Slab("S", 0, grade=grade, format=size, decision=Decision(name, uniform=2.0))
-        return (bays.pallet_for(slab) or bays.open_pallet(slab, 0)).bay
+        return (bays.pallet_for(slab, BAYS) or bays.open_pallet(slab, BAYS, 0)).bay
 
     assert bay_for("A", SMALL, 80) == bay_for("A", SMALL, 81) == 5  # the nearest
     assert [bay_for("B", SMALL, 80), bay_for("A", LARGE, 80), bay_for("A", SMALL, 70)] == [2, 3, 6]
@@ -49,12 +50,12 @@ def test_grades_sizes_and_shades_are_kept_apart():
 
 
 def test_the_nearest_free_bay_is_kept_for_a_busier_grade():
-    bays = PalletBays(SETTINGS.pallets, [], map(str, itertools.count()).__next__, 1.85)
+    bays = PalletBays(SETTINGS.pallets, [], map(str, itertools.count()).__next__)
     busy, rare = (Slab("S", 0, format=LARGE, decision=Decision(name)) for name in "AB")
-    pallet = bays.open_pallet(busy, 0)
+    pallet = bays.open_pallet(busy, BAYS, 0)
     bays.add_slab(pallet, busy, 1.0)
     bays.take_out(pallet)
-    assert [bays.open_pallet(slab, 0).bay for slab in (rare, busy)] == [2, 5]
+    assert [bays.open_pallet(slab, BAYS, 0).bay for slab in (rare, busy)] == [2, 5]
 
 
 @pytest.mark.parametrize(
@@ -67,8 +68,8 @@ def test_the_nearest_free_bay_is_kept_for_a_busier_grade():
 )
 def test_a_pallet_begun_under_another_geometry_takes_no_more(changes, room):
     slab = Slab("S", 0, format=LARGE, decision=Decision("A"))
-    pallet = PalletBays(SETTINGS.pallets, [], lambda: "P", 0).open_pallet(slab, 0)
+    pallet = PalletBays(SETTINGS.pallets, [], lambda: "P").open_pallet(slab, BAYS, 0)
     assert (
-        PalletBays(LineSettings.model_validate(changes).pallets, [pallet], str, 0).capacity(pallet)
+        PalletBays(LineSettings.model_validate(changes).pallets, [pallet], str).capacity(pallet)
         == room
     )

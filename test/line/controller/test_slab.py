@@ -27,4 +27,5 @@ def test_a_sound_slab_passes_through_the_stages_in_order(tmp_path, monkeypatch):
     passed, move_to = [], Slab.move_to
     monkeypatch.setattr(Slab, "move_to", lambda slab, to: (passed.append(to), move_to(slab, to)))
     assert_sound(played(offline(tmp_path, 1)))
-    assert passed == [each for each in Stage if each not in (Stage.ENTERING, Stage.UNACCOUNTED)]
+    skipped = (Stage.ENTERING, Stage.DIVERTING, Stage.UNACCOUNTED)
+    assert passed == [each for each in Stage if each not in skipped]

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from dataclasses import replace
 
 import pytest
@@ -47,6 +48,15 @@ def test_no_server_then_a_rejected_goal_then_a_placement(robot, processes):
     assert (status.progress, status.reason) == (Progress.REFUSED, "the robot rejected the goal")
     assert place(robot).progress == Progress.PLACED
     assert processes.stop() == {"robot": 0}
+
+
+def test_the_following_example_grips_within_its_window_or_refuses(robot, processes, capfd):
+    start_robot(processes, EXAMPLE.with_name("following_robot.py"), move_time=0.02)
+    moving = replace(JOB, belt_speed=0.2, pick_from=PICK + 0.1, pick_to=PICK + 5)
+    assert place(ready(robot), moving).progress == Progress.PLACED
+    assert float(re.search(r"gripping S-1 at x = (\S+)", capfd.readouterr().err)[1]) >= PICK + 0.1
+    assert place(robot, replace(moving, pick_from=1, pick_to=PICK)).progress == Progress.REFUSED
+    assert place(robot).progress == Progress.PLACED  # as when the belt has had to stop
 
 
 def test_an_abort_gives_its_reason_and_needs_a_reset(robot, processes, tmp_path):

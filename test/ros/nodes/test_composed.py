@@ -152,3 +152,28 @@ def test_an_environment_in_which_ros_cannot_start_is_named(marble_line, wrong):
     assert done.returncode == 2
     assert done.stderr.startswith("marble-line: ROS did not start")
     assert all(name in done.stderr for name in wrong)
+
+
+def test_three_robots_and_a_gate_under_ros_are_recorded_in_a_bag(observer, tmp_path):
+    from marble_line_ros import msg
+    from rclpy.serialization import deserialize_message
+    from rosbags.rosbag2 import Reader
+
+    faults = [{"kind": "robot_death", "slab": 1, "duration": 2}, {"kind": "no_read", "slab": 3}]
+    scenario = {"stone": "plain", "cell": "three-gantries", "slabs": 8, "faults": faults}
+    (tmp_path / "cell.yaml").write_text(json.dumps(scenario))
+    options = ("--scenario", tmp_path / "cell.yaml", "--record", tmp_path / "bag", "--json")
+    with started("sim", *options) as sim:
+        output, errors = sim.communicate()
+    assert sim.returncode == 0, errors
+    result = json.loads(output)
+    assert (result["removed"], result["misrouted"], result["alarms"]) == (1, 0, [])
+    with Reader(tmp_path / "bag") as bag:
+        said = [(link.topic, data) for link, _, data in bag.messages()]
+    for topic, kind, field, expected in (
+        ("/gripper/state", msg.GripperState, lambda state: state.robot, {1, 2, 3}),
+        ("/gates/state", msg.GateState, lambda state: state.open[0], {False, True}),
+    ):
+        assert {
+            field(deserialize_message(data, kind)) for on, data in said if on == topic
+        } == expected

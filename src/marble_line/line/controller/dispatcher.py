@@ -62,7 +62,7 @@ class Dispatcher:
         idle = [each for each in self.robots if each.is_free and not each.settings.follows_belt]
         reserved = {slab for gate in self.gates for slab in gate.reserved}
         for slab in self._line.tracker.slabs:
-            if self._line.tracking_lost:
+            if self._line.tracking_lost or not self.outlets:
                 break
             if slab.length and slab.stage in ON_THE_BELT and slab not in reserved:
                 self._plan(slab, belt, idle, producing)

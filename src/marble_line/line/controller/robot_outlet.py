@@ -237,7 +237,10 @@ class RobotOutlet(Outlet):
         """Whether a slab at rest is so far into its reach that the belt would soon stop again."""
         notice = CATCHING_UP * self._lead_travel
         late = self.settings.follows_belt and position + notice > slab.centred_at(self.place)
-        return late and self.can_pick_at_rest(slab, position) and not self._line.is_held_back(slab)
+        if not late or (self.slab and not self.slab.identified):  # which needs the belt to move
+            return False
+        may_go = self._line.is_ready(slab) and not self._line.is_held_back(slab)
+        return may_go and self.can_pick_at_rest(slab, position)
 
     def can_follow(self, slab: Slab, belt: BeltMotion, stop: float) -> bool:
         """Whether it can meet a moving slab, before the belt must slow down to stop at `stop`."""
