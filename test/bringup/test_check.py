@@ -28,7 +28,8 @@ def test_a_good_line_passes_and_nothing_moves(bench, check, synthetic_model):
         devices |= section
     model = {"model": str(synthetic_model)}
     code, found = check(devices=devices, classifier=model, pallets={"turn": False})
-    assert (code, [text[:2] for text in found.values()]) == (0, ["ok"] * 8 + ["no", "no", "ok"]), found
+    statuses = [text[:2] for text in found.values()]
+    assert (code, statuses) == (0, ["ok"] * 8 + ["no", "no", "ok"]), found
     assert "first eye clear" in found["sensors"]
     assert not ports["toshiba-tcp"].emulator.writes
     assert ports["gcode"].emulator.lines == ["$I+", "", "$$"]

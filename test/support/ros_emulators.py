@@ -110,6 +110,8 @@ class TrajectoryController(Publisher):
 
     def tick(self, seconds):
         self.arm.at = self.arm.target = tuple(self._motion(0).tolist())
+        if self.arm.vacuum and not self.arm.holding:  # it seals as soon as it touches
+            self.arm.switch(True)
 
     def report(self, garbled):
         x, y, z = self.arm.at

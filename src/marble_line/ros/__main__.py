@@ -11,6 +11,9 @@ import sys
 
 def main() -> None:
     """Run the node that the first argument names, until it is interrupted."""
+    if sys.argv[1] == "classifier":
+        os.nice(10)  # grading fills every core, and the gates must still fire on time
+
     # Until the node is up there is nothing to tidy, so a signal simply ends the process. An
     # exception would not do: one raised in a library's finalizer or guarded import is swallowed.
     for number in (signal.SIGINT, signal.SIGTERM):

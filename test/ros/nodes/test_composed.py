@@ -174,6 +174,5 @@ def test_three_robots_and_a_gate_under_ros_are_recorded_in_a_bag(observer, tmp_p
         ("/gripper/state", msg.GripperState, lambda state: state.robot, {1, 2, 3}),
         ("/gates/state", msg.GateState, lambda state: state.open[0], {False, True}),
     ):
-        assert {
-            field(deserialize_message(data, kind)) for on, data in said if on == topic
-        } == expected
+        states = (deserialize_message(data, kind) for on, data in said if on == topic)
+        assert set(map(field, states)) == expected

@@ -8,7 +8,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from marble_line.bags.recorder import RecorderStation
 from marble_line.bags.writer import BagWriter
-from marble_line.bringup.assembly import STATIONS, stations_of
+from marble_line.bringup.assembly import STATIONS, station_kind, stations_of
 from marble_line.common.errors import UsageError
 from marble_line.line.messages import LineState, SlabGrade, SlabImage
 from marble_line.ros import convert
@@ -69,7 +69,8 @@ class RecorderNode(SteppedNode):
 
         The belt starts on the recorder's word.
         """
-        stations = [STATIONS[name] for name in stations_of(self.settings)] + [RecorderStation]
+        kinds = map(station_kind, stations_of(self.settings))
+        stations = [STATIONS[kind] for kind in kinds] + [RecorderStation]
         return all(
             subscription.get_publisher_count()
             >= sum(kind in station.publishes for station in stations)

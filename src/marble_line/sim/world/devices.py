@@ -211,7 +211,8 @@ class SimCamera(SimDevice):
 
     def _lying(self, slab: SimSlab) -> SlabInView:
         settings = self.world.settings
-        face = add_crack(slab.face(), slab.number) if "cracked" in slab.faults else slab.face()
+        cracked = "cracked" in slab.faults and slab.metres_per_pixel < PLAIN_SCALE
+        face = add_crack(slab.face(), slab.number) if cracked else slab.face()
         damage = {
             "chipped": Notch(slab.length / 5, slab.width / 2, 0.008),
             "flaked": Notch(-slab.length / 5, -slab.width / 2, 0.012, flake=True),

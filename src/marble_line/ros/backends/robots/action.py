@@ -19,6 +19,9 @@ from marble_line.ros.convert import FRAME
 
 ACCEPT_WITHIN = 2.0
 
+#: Seconds after a placement in which the vacuum switch's last report may still be of that slab.
+SWITCH_LAG = 0.5
+
 #: A restarted server never answers its predecessor's requests, but says so if asked again.
 ASK_AGAIN = 1.0
 
@@ -80,13 +83,15 @@ class ActionRobot:
         self._client: ActionClient = ActionClient(node, PlaceSlab, action)
         self._holding = LatestMessage(node, Bool, settings.topic(HOLDING_TOPIC), settings.timeout)
         self._goal: _Goal | None = None
+        self._placed_at = -math.inf
         self._failed = False  # until the operator resets
         self._status = RobotStatus(Progress.UNKNOWN)
 
     def check(self) -> None:
         if not self._client.server_is_ready():
             raise DeviceError(f"no robot serves {self._action}; start its action server")
-        if (holding := self._holding.peek()) and holding.data:  # a robot need not publish this
+        holding = self._holding.peek()  # a robot need not publish this
+        if holding and holding.data and time.monotonic() - self._placed_at > SWITCH_LAG:
             raise DeviceError("the robot holds a slab; take it out of the gripper")
         if self._failed:
             raise DeviceError("the robot may still hold a slab; empty its gripper, then reset")
@@ -146,6 +151,8 @@ class ActionRobot:
         if self._goal and self._status.progress == Progress.FAILED:
             self._failed = True
             self._goal.abandon()
+        elif self._status.progress == Progress.PLACED:
+            self._placed_at = time.monotonic()
         self._goal = None
 
     def _request(self, job: Placement) -> PlaceSlab.Goal:
