@@ -1,4 +1,4 @@
-"""The gates cell under ROS against the wall clock, at rising belt speeds."""
+"""The gates cell under ROS against the wall clock, ever faster until a grade is late."""
 
 import os
 import subprocess
@@ -21,25 +21,25 @@ from marble_line.sim.planning.plan import Plan
 from marble_line.sim.rendering.optics import Optics, SlabInView, render
 
 WORLD = Path(__file__).with_name("wall_clock_world.py")
-SPEEDS = (0.7, 0.9, 1.15, 1.3, 1.45)  # m/s
+SPEEDS = (1.0, 1.12, 1.25, 1.45)  # m/s
 SLABS = 150
-SCALE = 0.0003  # which makes a face 1000 x 1000 pixels
+SIDES = (1000, 500)  # pixels of a 30 cm face
 OPTICS = Optics(field_length=0.48, field_width=0.4, distortion=0.0, grey_patch=False)
 
 
-def face(path):
-    return cv2.resize(read_image(path)[:400, :400], (1000, 1000), interpolation=cv2.INTER_CUBIC)
+def face(path, side):
+    return cv2.resize(read_image(path)[:400, :400], (side, side), interpolation=cv2.INTER_CUBIC)
 
 
-def prepare(folder):
+def prepare(folder, side):
     """Teach the default recipe on some D-DOM photos, and draw frames of others on a belt."""
     photos, noise = find_images(data() / "ddom"), np.random.default_rng(0)
     for path in photos[::7]:
-        write_image(folder / "taught" / path.parent.name / f"{path.stem}.bmp", face(path))
+        write_image(folder / "taught" / path.parent.name / f"{path.stem}.bmp", face(path, side))
     train = [sys.executable, "-m", "marble_line", "train", folder / "taught"]
     subprocess.run([*train, "-o", folder / "model.marble"], check=True, capture_output=True)
-    slabs = (SlabInView(face(path), 0.3, 0.3) for path in photos[3::14])
-    frames = [render(OPTICS, [slab], SCALE / 0.98, noise) for slab in slabs]
+    slabs = (SlabInView(face(path, side), 0.3, 0.3) for path in photos[3::14])
+    frames = [render(OPTICS, [slab], 0.3 / side / 0.98, noise) for slab in slabs]
     np.save(folder / "frames.npy", np.array(frames))
 
 
@@ -64,17 +64,25 @@ def shift(folder, speed):
     return plan.result(), Counter(reason for (reason,) in reasons)
 
 
+def trials(folder, side):
+    prepare(folder, side)
+    for speed in SPEEDS:
+        result, reasons = shift(folder, speed)
+        late = sum(n for why, n in reasons.items() if "in time" in why or "passed" in why)
+        missed = sum(n for why, n in reasons.items() if "did not take" in why)
+        note = (
+            f"{result['pace']:.0f} slabs a minute; of {SLABS}, {late} late, {missed} missed by a "
+            f"gate, {result.get('removed', 0)} removed, {result['misrouted']} misrouted, "
+            f"{len(result['mishaps'])} struck"
+        )
+        work = f"Gates cell on the wall clock, {side}x{side}, {speed} m/s, each slab"
+        yield Row(work, 60 / result["pace"], note=note)
+        if late:
+            return
+
+
 def rows():
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    with TemporaryDirectory() as name:
-        prepare(folder := Path(name))
-        for speed in SPEEDS:
-            result, reasons = shift(folder, speed)
-            late = sum(n for why, n in reasons.items() if "in time" in why or "passed" in why)
-            missed = sum(n for why, n in reasons.items() if "did not take" in why)
-            note = (
-                f"{result['pace']:.0f} slabs a minute; of {SLABS}, {late} late, {missed} missed by "
-                f"a gate, {result.get('removed', 0)} removed, {result.get('misrouted', 0)} "
-                f"misrouted, {len(result['mishaps'])} struck"
-            )
-            yield Row(f"Gates cell, wall clock, {speed} m/s", 60 / result["pace"], note=note)
+    for side in SIDES:
+        with TemporaryDirectory() as name:
+            yield from trials(Path(name), side)

@@ -21,12 +21,13 @@ from marble_line.sim.world import devices, world
 from marble_line.sim.world.slab import RealFrame, SimSlab
 
 PLAN, FRAMES = Plan.load(Path(sys.argv[1])), np.load(sys.argv[2])
+SCALE = 0.98 * 0.48 / FRAMES.shape[2]  # metres a pixel at the height of the face
 
 
 def supply(_, jobs):
     def slab(number):
         frame = RealFrame(lambda: FRAMES[number % len(FRAMES)], 0.0, 0.0)
-        return SimSlab(number, "", "", 0.3, 0.3, frame.pixels, 0.0003, frame, jobs[0])
+        return SimSlab(number, "", "", 0.3, 0.3, frame.pixels, SCALE, frame, jobs[0])
 
     return slab
 

@@ -127,7 +127,7 @@ def _gate(gate: GateSettings, settings: LineSettings) -> Iterator[str]:
     tracking = settings.tracking
     room = tracking.min_gap - 2 * tracking.tolerance
     room += settings.slabs.shortest / 2 if gate.kind == "pusher" else 0.0
-    if (travel := settings.belt.speed * gate.delay) > room + 1e-9:
+    if (travel := settings.belt.speed * (gate.delay + tracking.poll)) > room + 1e-9:
         yield (
             f"it would strike the next slab as it moves; raise tracking.min_gap by "
             f"{_up(travel - room)}, or lower belt.speed"

@@ -1,5 +1,6 @@
 """The gates: each opens when the belt brings its slab to it, allowing for its delay."""
 
+import math
 from dataclasses import dataclass
 
 from marble_line.devices.protocols import DeviceError, Gates
@@ -15,13 +16,13 @@ READ_EVERY = 0.1  # s between two readings of the lanes' full sensors
 LONGEST_STEP = 0.1  # s
 
 
-@dataclass(frozen=True)
+@dataclass
 class Opening:
-    """A gate that is open until both a steady time and a belt position have been reached."""
+    """A gate that stays open until it has made its stroke, and the belt has reached a position."""
 
     gate: int  # counted from 0
-    time: float
     position: float
+    stroke_ends: float = math.inf  # in steady time; unknown until the output is surely on
 
 
 class GateStation(DeviceStation[Gates]):
@@ -56,14 +57,18 @@ class GateStation(DeviceStation[Gates]):
         if self.belt.position_at(now + gate.delay) > command.earliest + TOO_LATE:
             raise DeviceError(f"the slab had already passed gate {number + 1}")
         shuts_at = command.latest if gate.kind == "diverter" else float("-inf")
-        self._openings.append(Opening(number, now + gate.delay, shuts_at))
+        self._openings.append(Opening(number, shuts_at))
         return CommandResult(command.number)
 
     def work(self, now: float) -> None:
         self._stepped = now
         position = self.belt.position_at(now) if self.belt else float("inf")
+        for each in self._openings:
+            # Timed from the step after the switch, since a slow write would cut the stroke short.
+            if each.stroke_ends == math.inf and any(self._opened[each.gate : each.gate + 1]):
+                each.stroke_ends = now + self._gates[each.gate].delay
         self._openings = [
-            each for each in self._openings if now < each.time or position < each.position
+            each for each in self._openings if now < each.stroke_ends or position < each.position
         ]
         wanted = {each.gate for each in self._openings}
         opened = tuple(number in wanted for number in range(len(self._gates)))
@@ -78,7 +83,7 @@ class GateStation(DeviceStation[Gates]):
             self.problem = str(error)
         super().work(now)
         if self.problem:
-            self._opened = ()
+            self._opened, self._openings = (), []  # so that no gate opens later, for no slab
         if self._reports.due(now) or (opened, self._full) != self._reported:
             self._reported = (opened, self._full)
             self.outbox.append(GateState(now, opened, self._full))
