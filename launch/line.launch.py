@@ -14,6 +14,7 @@ from marble_line.ros.launching import (
 )
 from marble_line.ros.parameters import shared_overrides
 from marble_line.ros.runtime import NODES
+from marble_line.bringup.assembly import station_kind
 
 ARGUMENTS = {
     "config": (None, "The line's settings file"),
@@ -28,7 +29,7 @@ ARGUMENTS = {
 def start(context):
     elsewhere = (launch_argument(context, "elsewhere", str) or "").replace(",", " ").split()
     for name in elsewhere:
-        if name not in NODES:
+        if station_kind(name) not in NODES:
             raise UsageError(f"elsewhere:={name}: no such node; {suggest(name, NODES)}")
     nodes, parameters = prepare_line(
         launch_argument(context, "config", Path),

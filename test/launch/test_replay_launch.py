@@ -48,7 +48,8 @@ def test_the_live_classifier_grades_a_bag_as_recorded_and_nothing_is_commanded(
     assert [(each.slab_id, each.grade) for each in grades] == [
         (each.slab_id, each.grade) for each in recorded
     ]
-    played = ("slab/image", "line/state", "belt/state", "belt/drive", "gripper/state")
+    played = ("slab/image", "line/state", "belt/state", "belt/drive")
+    played += ("gripper/state", "gates/state")
     assert said - {"/rosout", "/parameter_events", "/diagnostics"} == {
         f"/replay/{name}" for name in played
     }

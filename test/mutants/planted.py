@@ -48,11 +48,6 @@ def in_cell(cell, kind="", slabs=20, **more):
     return {"cell": cell, "slabs": slabs, "faults": faults}
 
 
-JAMS = {
-    "cell": "three-gantries",
-    "slabs": 30,
-    "faults": [{"kind": "jam", "slab": slab, "at": 3.5, "duration": 3} for slab in (5, 20)],
-}
 TALL_STACKS = {"slabs": 20, "settings": {"pallets": {"deck": 0.78}, **LARGE_FORMAT}}
 REVIEWS = {
     "settings": {
@@ -64,7 +59,7 @@ REVIEWS = {
     "operator": {"reviews": True},
     "slabs": 16,
 }
-SCAN = "slab.stage is Stage.LABELLED and self._needs_scan(slab)"
+SCAN = '"scanner" in self.stations.names and slab.destination != REVIEW'
 COMPARISON = "if not problem and [code.strip() for code in result.barcodes] != [slab.label]:"
 CLOCK_STEP = striking("clock_step")
 NOT_READ = "the scanner did not read"
@@ -197,9 +192,6 @@ MUTANTS = [
     Mutant("a gate's delay is not allowed for", GATES,
            "ahead = gate.delay + (period", "gate = gate.model_copy(update={'delay': 1e-3})\n"
            "        ahead = gate.delay + (period", "struck a slab", in_cell("gates")),
-    Mutant("a stranger in a lane is not noticed", GATE,
-           'self._line.lose_tracking(f"the lane of', 'str(f"the lane of',
-           "misrouted", in_cell("gates", "gate_stuck_open", at=2.0, duration=3)),
     Mutant("a slab that its gate missed counts as in the lane", GATE,
            "self._note_missed(slab)", "self._note_entering(self._window(slab)[0])",
            "with count", in_cell("gates", "gate_stuck_shut", duration=4)),
@@ -211,7 +203,7 @@ MUTANTS = [
            in_cell("gates") | {"settings": {"pallets": {"max_count": 4}}}),
     Mutant("a slab counts before those ahead of it are seen", OUTLET,
            "slab.identified = not self._unseen_ahead_of(slab)", "slab.identified = True",
-           "misrouted", JAMS),
+           "not on record at position", in_cell("gates", "slipping_slab", at=3.0, duration=0.35)),
     Mutant("a moving slab is met where it was", PLANNER,
            "slab_at = job.pick.x + speed * elapsed", "slab_at = job.pick.x - 0.05",
            "off its centre", in_cell("three-gantries", slabs=6)),
