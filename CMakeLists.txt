@@ -64,7 +64,7 @@ function(install_python_command name destination arguments)
   install(PROGRAMS "${script}" DESTINATION "${destination}")
 endfunction()
 foreach(node presence_sensor camera classifier conveyor labeler scanner palletizer
-             gates desk_printer world view recorder player console)
+             gates plc desk_printer world view recorder player console plant)
   install_python_command(${node} lib/${PROJECT_NAME} "marble_line.ros ${node}")
 endforeach()
 install_python_command(rqt lib/${PROJECT_NAME} marble_line.ros.visualization.rqt)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from marble_line.bringup.assembly import station_kind
 from marble_line.bringup.startup import prepare_line
 from marble_line.common.errors import UsageError
 from marble_line.common.schema import suggest
@@ -14,7 +15,6 @@ from marble_line.ros.launching import (
 )
 from marble_line.ros.parameters import shared_overrides
 from marble_line.ros.runtime import NODES
-from marble_line.bringup.assembly import station_kind
 
 ARGUMENTS = {
     "config": (None, "The line's settings file"),

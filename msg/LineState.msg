@@ -34,3 +34,4 @@ float64 throughput     # slabs a second, over the last few
 string[] simulated     # the devices that are not real; with any, this is not real production
 JobState job
 OutletState[] outlets  # in their order along the belt
+uint64 refused         # requests and values from a PLC that were refused since the conveyor node started

@@ -29,7 +29,7 @@ def test_a_good_line_passes_and_nothing_moves(bench, check, synthetic_model):
     model = {"model": str(synthetic_model)}
     code, found = check(devices=devices, classifier=model, pallets={"turn": False})
     statuses = [text[:2] for text in found.values()]
-    assert (code, statuses) == (0, ["ok"] * 8 + ["no", "no", "ok"]), found
+    assert (code, statuses) == (0, ["ok"] * 8 + ["no", "no", "no", "ok"]), found
     assert "first eye clear" in found["sensors"]
     assert not ports["toshiba-tcp"].emulator.writes
     assert ports["gcode"].emulator.lines == ["$I+", "", "$$"]

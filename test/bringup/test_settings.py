@@ -14,7 +14,7 @@ def load(folder, text, encoding="utf-8"):
 
 def test_the_shipped_file_is_the_defaults_and_can_work():
     shipped = Settings.load(SHIPPED)
-    used = (device for kind, device in shipped.devices if kind != "gates")
+    used = (device for kind, device in shipped.devices if kind not in ("gates", "plc"))
     assert {device.backend for device in used} == {"sim", "none"}
     unnamed = {kind: {"backend": ""} for kind, each in shipped.devices if each.backend == "sim"}
     unnamed["robot"]["lift"] = "full"  # a rig that is not known is not skimmed over

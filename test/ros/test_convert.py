@@ -4,7 +4,7 @@ from typing import get_args, get_type_hints
 
 import numpy as np
 import pytest
-from support.shifts import offline, played
+from support.shifts import said_in_shifts
 
 pytest.importorskip("marble_line_ros.msg", reason="ROS 2 is not installed")
 
@@ -22,10 +22,7 @@ def over_the_wire(value):
 
 
 def test_everything_said_in_a_shift_survives_the_wire(tmp_path):
-    faults = [{"kind": "dropped_slab", "slab": 2}]
-    line, said = offline(tmp_path, 3, cell="three-gantries", faults=faults), []
-    line.taps.append(lambda message, _: said.append(message))
-    played(line)
+    said = said_in_shifts(tmp_path)
     assert {type(message) for message in said} == set(get_args(Message))
     for message in said:
         np.testing.assert_equal(vars(over_the_wire(message)), vars(message))

@@ -53,6 +53,7 @@ EXPECTED = {
     "slipping-slab": ("TRACKING_LOST", None),
     "turned-slab": ("TRACKING_LOST", None),
     "robot-death": (None, "may have dropped a slab on it"),
+    "plc-faults": (None, "no valid answer in time"),
     "changeover": ("PALLET_NEEDED", "could not be read"),
     "forgotten-changeover": ("OTHER_PRODUCT", "another stone"),
 }
@@ -69,7 +70,7 @@ def check(result, folder, alarm, reason):
     assert_sound(result)
     assert result["placed"] > result["fed"] / 2
     assert alarm in result["alarms"] if alarm else result["alarms"] == []
-    reasons = [row[0] for row in query(folder, "SELECT reason FROM slabs WHERE pallet NOT NULL")]
+    reasons = [row[0] for row in query(folder, "SELECT reason FROM slabs WHERE outlet NOT NULL")]
     assert reason is None or any(reason in each for each in reasons), reasons
 
 

@@ -9,6 +9,8 @@ import pytest
 from support import modbus_emulators as modbus
 from support import stream_emulators as streams
 from support.bench import Bench, ready, until
+from support.plants import free_port
+from support.plc_emulators import RobotPlc
 
 from marble_line.common.images import write_image
 from marble_line.devices.drivers import open_device
@@ -47,6 +49,8 @@ OVER_ROS = {
     "trajectory": ("robot", "TrajectoryController", {"backend": "trajectory", "timeout": 0.5}),
     "action": ("robot", "GantryServer", {"backend": "action"}),
 }
+#: name: protocol, of a robot whose PLC connects to us
+BEHIND_PLC = {"plc-modbus": "modbus", "plc-opcua": "opcua"}
 
 PICK = 1.85
 JOB = Placement("S-1", 0.6, 0.4, 0.02, 13.0, Spot(PICK, 0.0, 0.82), Spot(1.85, 1.0, 0.17))
@@ -54,7 +58,7 @@ JOB = Placement("S-1", 0.6, 0.4, 0.02, 13.0, Spot(PICK, 0.0, 0.82), Spot(1.85, 1
 
 def backends(kind):
     """For `parametrize`: the simulated device and every driver of a kind."""
-    drivers = WIRED | OVER_ROS | {"basler": ("camera",)}
+    drivers = WIRED | OVER_ROS | {"basler": ("camera",)} | dict.fromkeys(BEHIND_PLC, ("robot",))
     return [f"sim-{kind}", *(name for name, (of, *_) in drivers.items() if of == kind)]
 
 
@@ -95,7 +99,12 @@ def build(name, bench, stack, wait=True, **changes):
         return Rig(bench, Locked(bench.sim[name.removeprefix("sim-")], bench.lock))
     if name == "basler":
         return Rig(bench, BaslerOverTheBelt(bench, stack))
-    if name in WIRED:
+    if protocol := BEHIND_PLC.get(name):
+        pytest.importorskip({"modbus": "pymodbus", "opcua": "asyncua"}[protocol])
+        section = {"backend": protocol, "server": {"port": (port := free_port())}}
+        device = stack.enter_context(closing(open_device(DeviceSettings(robot=section).robot)))
+        rig = Rig(bench, device, stack.enter_context(closing(RobotPlc(bench, port, protocol))))
+    elif name in WIRED:
         port, devices = wire_up(bench, name)
         (kind,) = devices
         settings = bench.settings.changed({"devices": {kind: devices[kind] | changes}})

@@ -24,6 +24,16 @@ def played(line):
     return line.shift.plan.result()
 
 
+def said_in_shifts(folder):
+    """The messages of two short shifts, which have every kind between them."""
+    said, faults = [], [{"kind": "dropped_slab", "slab": 2}]
+    for cell in ("three-gantries", "plc-modbus"):
+        line = offline(folder / cell, 2, cell=cell, faults=faults)
+        line.taps.append(lambda message, _: said.append(message))
+        played(line)
+    return said
+
+
 def assert_sound(result):
     """Every slab is in one place, the right one, and the record says so too."""
     assert result["problems"] == [], result["problems"]

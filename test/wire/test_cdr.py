@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 import pytest
 from support.graphs import needs_ros
-from support.shifts import offline, played
+from support.shifts import said_in_shifts
 
 from marble_line.line.messages import Message
 from marble_line.wire import cdr
@@ -14,11 +14,7 @@ from marble_line.wire.fields import PACKAGE, type_name
 
 @pytest.fixture(scope="module")
 def said(tmp_path_factory):
-    faults = [{"kind": "dropped_slab", "slab": 2}]
-    line = offline(tmp_path_factory.mktemp("shift"), 2, cell="three-gantries", faults=faults)
-    messages = []
-    line.taps.append(lambda message, _: messages.append(message))
-    played(line)
+    messages = said_in_shifts(tmp_path_factory.mktemp("shifts"))
     assert set(map(type, messages)) == set(get_args(Message))
     return messages
 

@@ -21,6 +21,7 @@ from marble_line.line.stations.desk_printer import DeskPrinter
 from marble_line.line.stations.gates import GateStation
 from marble_line.line.stations.labeler import Labeler
 from marble_line.line.stations.palletizer import Palletizer
+from marble_line.line.stations.plc import PlcStation
 from marble_line.line.stations.presence_sensor import PresenceSensor
 from marble_line.line.stations.scanner import ScannerStation
 from marble_line.records.lamp_reference import LampFile
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 #: Each kind of station, in the order in which a message is best handled within one step.
 STATIONS: dict[str, type[Station] | type[ConveyorController]] = {
     "presence_sensor": PresenceSensor,
+    "plc": PlcStation,
     "conveyor": ConveyorController,
     "camera": CameraStation,
     "classifier": ClassifierStation,
@@ -46,6 +48,7 @@ STATIONS: dict[str, type[Station] | type[ConveyorController]] = {
 #: The section of `devices` that each station works through.
 DEVICES = {
     "presence_sensor": "sensors",
+    "plc": "plc",
     "conveyor": "drive",
     "camera": "camera",
     "labeler": "printer",
@@ -69,8 +72,10 @@ def device_of(station: str) -> str:
 
 def stations_of(settings: Settings) -> list[str]:
     """The names of the stations that a line with these settings has."""
-    acts = settings.line.mode != "shadow"
+    acts = settings.handles_slabs
     counts = {
+        "presence_sensor": not settings.plc_leads,
+        "plc": settings.plc_leads,
         "labeler": settings.has_labeler,
         "scanner": settings.has_scanner,
         "palletizer": acts * len(robots_of(settings)),
@@ -83,8 +88,7 @@ def stations_of(settings: Settings) -> list[str]:
 def devices_of(settings: Settings) -> dict[str, Any]:
     """The settings of each device that the line uses, by its name."""
     devices, names = settings.each_device(), filter(None, map(device_of, stations_of(settings)))
-    shadow = settings.line.mode == "shadow"
-    return {name: devices[name] for name in names if not (shadow and name == "drive")}
+    return {name: devices[name] for name in names if name != "drive" or settings.drives_belt}
 
 
 def simulated_devices(settings: Settings) -> list[str]:
@@ -184,6 +188,8 @@ class StationRunner:
         match self.name:
             case "presence_sensor":
                 return PresenceSensor(settings, device, boot)
+            case "plc":
+                return PlcStation(device, boot)
             case "conveyor":
                 others = [name for name in stations_of(settings) if name != self.name]
                 others += [RECORDER] if settings.recorder.bag else []

@@ -31,7 +31,7 @@ class ProductFiles:
 
     def names(self) -> list[str]:
         """The name of every product, whether or not its file can be used."""
-        return list(dict.fromkeys([DEFAULT_PRODUCT, *(path.stem for path in self._files())]))
+        return list(dict.fromkeys([DEFAULT_PRODUCT, *(path.stem for path in self.files())]))
 
     def products(self) -> dict[str, Product]:
         return {name: found for name, found in self.survey().items() if isinstance(found, Product)}
@@ -84,12 +84,13 @@ class ProductFiles:
         write_atomically(path, text.getvalue())
         return path.stem
 
-    def _files(self) -> list[Path]:
+    def files(self) -> list[Path]:
+        """The file of each product."""
         visible = self._folder.glob("[!.~]*")
         return sorted(path for path in visible if path.suffix.lower() in _SUFFIXES)
 
     def _files_named(self, name: str) -> list[Path]:
-        return [path for path in self._files() if path.stem.casefold() == name.casefold()]
+        return [path for path in self.files() if path.stem.casefold() == name.casefold()]
 
     def _resolved(self, content: Any, source: object) -> Product:
         """The product with the line's values for what it leaves out, and its model's whole path."""

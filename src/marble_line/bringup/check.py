@@ -12,15 +12,18 @@ from marble_line.bringup.catalogue import ProductFiles
 from marble_line.bringup.settings import Settings
 from marble_line.common.errors import MarbleLineError, UsageError
 from marble_line.devices.drivers import open_device
-from marble_line.devices.protocols import Camera, Device, DeviceError, Sensors
-from marble_line.devices.settings import DeviceSettings, DriverSettings
+from marble_line.devices.fieldbus.maps import PLACING, SORTING, describe
+from marble_line.devices.protocols import Camera, Device, DeviceError, Plc, Sensors, look
+from marble_line.devices.settings import DeviceSettings, DriverSettings, RobotSettings
 from marble_line.line.controller import routing
 from marble_line.line.jobs import Product
 from marble_line.line.outlet_checks import time_for_grade
 from marble_line.line.outlets import keeps_moving
+from marble_line.line.stations.plc import NOT_HEARD
 from marble_line.vision.camera.calibration import load_calibration
 
 OK, PROBLEM, SIMULATED, UNUSED = "ok", "problem", "simulated", "not used"
+MAP = "map"
 
 #: How long ROS discovery, opening a camera or booting a gantry's controller may take.
 CONNECT_TIMEOUT = 5.0
@@ -48,9 +51,18 @@ def check_line(settings: Settings, open_over_ros: OpenOverRos) -> Iterator[tuple
         elif device.backend == "sim":
             yield name, SIMULATED, ""
         else:
+            yield from ((name, MAP, line) for line in _word_map(device))
             yield _try(name, partial(_device, device, open_over_ros))
-    if not problems and settings.line.mode != "shadow":
+    if not problems and settings.handles_slabs:
         yield _try("pace", partial(_pace, settings))
+
+
+def _word_map(device: DriverSettings) -> Iterator[str]:
+    """A line for each value that a PLC exchanges with this device's server."""
+    if device.kind == "plc" or (isinstance(device, RobotSettings) and device.is_behind_plc):
+        handshake = SORTING if device.kind == "plc" else PLACING
+        for place, field in describe(handshake, device.backend):
+            yield f"{place:<22} {field.kind:<5} {field.name:<13} {field.meaning}"
 
 
 def _in_the_files_order(device: tuple[str, DriverSettings]) -> int:
@@ -95,6 +107,10 @@ def _try(part: str, test: Callable[[], str]) -> tuple[str, str, str]:
 
 def _model(settings: Settings) -> str:
     model = load_line_model(settings)
+    ruled = {rule.grade.casefold() for rule in settings.routing if rule.pallet}
+    for grade in model.grades if settings.plc_leads and "" not in ruled else ():
+        if not (settings.plc.lane_of(grade) or grade.casefold() in ruled):
+            raise UsageError(f"plc.lanes has no lane for the grade {grade}")
     return "; ".join([f"grades {', '.join(model.grades)}", *_idle_rules(settings, model.grades)])
 
 
@@ -136,10 +152,21 @@ def _sensors(sensors: Sensors) -> str:
 
 
 def _camera(camera: Camera) -> str:
-    frame = camera.capture()
+    frame = look(camera)
     height, width, _ = frame.pixels.shape
     seen = f"{width} x {height} pixels, exposed {frame.delay * 1000:.0f} ms after the trigger"
     return f"{seen}, with a lens from camera_info" if frame.lens else seen
 
 
-_READINGS: dict[str, Callable[[Any], str]] = {"sensors": _sensors, "camera": _camera}
+def _plc(link: Plc) -> str:
+    """Wait for two heartbeats. Ours says that we are not ready, so the PLC sorts nothing."""
+    deadline, heard = time.monotonic() + CONNECT_TIMEOUT, {0}
+    while len(heard) < 3:
+        if time.monotonic() > deadline:
+            raise DeviceError(NOT_HEARD)
+        heard.add(SORTING.incoming.unpack(link.read())["heartbeat"])
+        time.sleep(0.05)
+    return "the PLC's heartbeat is heard"
+
+
+_READINGS: dict[str, Callable[[Any], str]] = {"sensors": _sensors, "camera": _camera, "plc": _plc}

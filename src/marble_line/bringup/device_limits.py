@@ -17,8 +17,10 @@ UNDER_GRIPPER = 0.01
 
 def problems(line: LineSettings, devices: Mapping[str, Any]) -> list[str]:
     """Describe each conflict between the line's settings and its devices, with the fix."""
+    if line.plc_leads:
+        return []
     found = [*_watching(line, devices), *_eyes(line, devices["sensors"])]
-    return found if line.line.mode == "shadow" else found + list(_acting(line, devices))
+    return found + list(_acting(line, devices)) if line.handles_slabs else found
 
 
 def _watching(line: LineSettings, devices: Mapping[str, Any]) -> Iterator[str]:
@@ -53,6 +55,8 @@ def _acting(line: LineSettings, devices: Mapping[str, Any]) -> Iterator[str]:
         )
     if drive.has_driver and line.belt.speed > drive.full_speed:
         yield f"belt.speed is above devices.drive.full_speed, {drive.full_speed:g} m/s; lower it"
+    if drive.backend == "none" and robots:
+        yield "a robot needs a belt that the line can stop; name a drive, or list only gates"
     for number, outlet in robots:
         whose = f"robots.{number - 1}: " * line.lists_outlets
         yield from (whose + each for each in _robot(line, outlet, outlets[number - 1]))
@@ -76,6 +80,8 @@ def _robot(line: LineSettings, outlet: RobotOutletSettings, robot: RobotSettings
         )
     if outlet.follows_belt and robot.backend == "gcode":
         yield "GRBL does not keep to a motion's timing, so follows_belt must be false"
+    if outlet.follows_belt and robot.is_behind_plc:
+        yield "the PLC's handshake has no moving picks, so follows_belt must be false"
     if outlet.follows_belt and we_plan and line.belt.speed >= robot.speed:
         yield "the gantry is slower than the belt; lower belt.speed, or set follows_belt to false"
     if not robot.is_gantry:

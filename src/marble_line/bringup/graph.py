@@ -19,6 +19,7 @@ def nodes_of(settings: Settings, simulated: bool) -> list[str]:
     support = {
         "view": True,
         "console": settings.console.enabled,
+        "plant": settings.plant.is_wanted,
         "recorder": bool(settings.recorder.bag),
         "world": simulated,
     }

@@ -1,11 +1,15 @@
 """The whole of `line.yaml`: the line's own settings, and its devices, recorder and console."""
 
+from collections.abc import Callable
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 from pydantic import model_validator
 
 from marble_line.bringup import device_limits
+from marble_line.bringup.plant_settings import PlantSettings
 from marble_line.common import schema
 from marble_line.common.errors import UsageError
 from marble_line.common.files import CONFIG, write_atomically
@@ -23,6 +27,16 @@ _PATHS = (
     ("camera", "calibration"),
     ("classifier", "model"),
     ("recorder", "bag"),
+    ("plant", "mqtt", "authority"),
+    *(
+        (*server, key)
+        for server in (
+            ("devices", "plc", "server"),
+            ("devices", "robot", "server"),
+            ("plant", "scada"),
+        )
+        for key in ("certificate", "private_key", "trusted")
+    ),
 )
 
 
@@ -70,6 +84,7 @@ class Settings(LineSettings):
     devices: DeviceSettings = DeviceSettings()
     recorder: RecorderSettings = RecorderSettings()
     console: ConsoleSettings = ConsoleSettings()
+    plant: PlantSettings = PlantSettings()
 
     @model_validator(mode="after")
     def _devices_are_apart(self) -> "Settings":
@@ -94,9 +109,14 @@ class Settings(LineSettings):
         return devices
 
     @property
+    def drives_belt(self) -> bool:
+        """Whether this software commands the belt's drive."""
+        return self.handles_slabs and self.devices.drive.backend != "none"
+
+    @property
     def has_labeler(self) -> bool:
         """Whether slabs are labelled on the belt."""
-        return self.line.mode != "shadow" and self.devices.printer.backend != "none"
+        return self.handles_slabs and self.devices.printer.backend != "none"
 
     @property
     def has_scanner(self) -> bool:
@@ -111,11 +131,15 @@ class Settings(LineSettings):
         """
         settings = schema.load(cls, path)
         folder = Path.cwd() if path == SHIPPED else path.absolute().parent
-        paths: dict[str, dict[str, str]] = {}
-        for section, key in _PATHS:
-            if value := getattr(getattr(settings, section), key):
-                paths.setdefault(section, {})[key] = str(folder / Path(value).expanduser())
-        return settings.changed(paths, path)
+        return settings.with_paths(lambda each: str(folder / Path(each).expanduser()), path)
+
+    def with_paths(self, change: Callable[[str], str], source: object = "") -> "Settings":
+        """A copy in which each setting that names a file or a folder has been changed."""
+        changed = self.model_dump()
+        for *sections, key in _PATHS:
+            if (section := reduce(getitem, sections, changed))[key]:
+                section[key] = change(section[key])
+        return schema.validate(Settings, changed, source)
 
     def changed(self, changes: dict[str, Any], source: object = "") -> "Settings":
         """A copy with `changes`, nested as in the file, checked as the file is."""
@@ -150,6 +174,8 @@ def _exclusive_link(device: DriverSettings) -> str:
     """What a device cannot share with another: a serial port, or a robot's address or topics."""
     if not (isinstance(device, LinkSettings) and device.has_driver):
         return ""
+    if isinstance(device, RobotSettings) and device.is_behind_plc:
+        return f"{device.backend} port {device.server.port or 'as usual'}"
     if isinstance(device, RobotSettings) and device.speaks_ros:
         return device.topic("gripper/holding")
     return device.address if device.is_serial or isinstance(device, RobotSettings) else ""

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from marble_line.cli.line_options import ConsoleFlag, Namespace, RecordBag
+from marble_line.cli.line_options import Config, ConsoleFlag, Namespace, RecordBag
 from marble_line.cli.output import JsonFlag, out, print_json, print_note
 from marble_line.common.errors import MarbleLineError
 
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
     from marble_line.line.messages import LineState, Question, Request
 
 commands = typer.Typer()
-
-Config = Annotated[Path, typer.Option(metavar="FILE", help="The line's settings.")]
 
 
 @commands.command()
@@ -142,11 +139,18 @@ def send(request: "Request", namespace: str) -> str:
 
 
 @commands.command()
-def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
+def status(
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 if the line cannot produce.")
+    ] = False,
+    namespace: Namespace = "",
+    as_json: JsonFlag = False,
+) -> None:
     """Show a running line's state, job, alarms, questions, outlets and pallets."""
     from marble_line.bringup import graph
 
     graph.require_ros()
+    from marble_line.plant.health import problem_of
     from marble_line.ros import client
 
     line = client.line_state(graph.in_namespace(namespace))
@@ -154,6 +158,8 @@ def status(namespace: Namespace = "", as_json: JsonFlag = False) -> None:
         print_json(asdict(line))
     else:
         out.print("\n".join(_in_words(line, namespace)), soft_wrap=True)
+    if check and (problem := problem_of(line)):
+        raise MarbleLineError(problem)
 
 
 def _in_words(line: "LineState", namespace: str) -> Iterator[str]:

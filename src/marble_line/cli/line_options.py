@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+Config = Annotated[Path, typer.Option(metavar="FILE", help="The line's settings.")]
 Namespace = Annotated[
     str, typer.Option(metavar="NS", help="The line's ROS namespace, if it has one.")
 ]

@@ -14,6 +14,7 @@ from marble_line.cli import (
     inspection,
     line,
     matching,
+    plant,
     records,
     replay,
     sim,
@@ -39,6 +40,7 @@ for _module in (
     line,
     records,
     stock,
+    plant,
     matching,
     replay,
 ):

@@ -20,6 +20,7 @@ _FOLDERS = {
     "robot": "robots",
     "gates": "gates",
     "desk_printer": "printers",
+    "plc": "plcs",
 }
 #: Drivers that are built as `driver(settings)`.
 DIRECT = {
@@ -32,7 +33,12 @@ OVER_ROS = {
     for kind, folder in _FOLDERS.items()
 }
 #: What to install for each vendor library.
-_PACKAGES = {"pymodbus": "'pymodbus>=3.10,<4' pyserial", "serial": "pyserial", "pypylon": "pypylon"}
+_PACKAGES = {
+    "pymodbus": "'pymodbus>=3.17,<4' pyserial",
+    "serial": "pyserial",
+    "pypylon": "pypylon",
+    "asyncua": "'asyncua>=3,<4'",
+}
 
 
 def driver_names(kind: str) -> list[str]:

@@ -4,6 +4,7 @@ Every call returns within the driver's timeout or raises `DeviceError`. Construc
 the device: a driver connects when first used, and again after a failure. Units are SI.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
@@ -85,7 +86,15 @@ class Camera(Device, Protocol):
     """The camera above the belt."""
 
     def capture(self) -> Frame:
-        """Expose one frame now."""
+        """Expose one frame now, or take the one that a hardware trigger has just exposed."""
+
+
+def look(camera: Camera) -> Frame:
+    """Expose a frame for which no slab gives a trigger.
+
+    A driver that waits for a hardware trigger has a method `capture_now` for this.
+    """
+    return getattr(camera, "capture_now" if hasattr(type(camera), "capture_now") else "capture")()
 
 
 @dataclass(frozen=True)
@@ -208,3 +217,16 @@ class Gates(Device, Protocol):
 
     def full(self) -> tuple[bool, ...]:
         """Whether each lane has room for no more than the slabs that are entering it."""
+
+
+class Plc(Device, Protocol):
+    """A link to a PLC, over which each side keeps a block of 16-bit words up to date."""
+
+    refused: int  # counts the requests that were malformed, out of range or not allowed
+    on_change: Callable[[], None]  # is called, on any thread, when the PLC's words change
+
+    def read(self) -> tuple[int, ...]:
+        """The words that the PLC wrote last."""
+
+    def write(self, words: tuple[int, ...]) -> None:
+        """Set the words that the PLC reads."""

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from marble_line.common.schema import S, Schema, setting, suggest, validate
 from marble_line.devices import drivers
+from marble_line.devices.fieldbus.settings import ServerSettings
 
 _SERIAL_PORT = re.compile(r"/.+|COM\d+", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63})(?::(\d{1,5}))?", re.ASCII)
@@ -163,9 +164,12 @@ class DriveSettings(ModbusSettings):
     """The belt's drive."""
 
     kind = "drive"
+    without_driver = ("sim", "none")
 
     backend: str = setting(
-        "", "A Toshiba VF or ABB ACS drive, or an analogue output module, all over Modbus"
+        "",
+        "A Toshiba VF or ABB ACS drive, or an analogue output module, all over Modbus; "
+        "`none` if the plant drives the belt",
     )
     full_speed: float = setting(0.5, "Belt speed at the full reference", "m/s", gt=0, le=10)
     full_frequency: float = setting(50.0, "toshiba: the full reference", "Hz", gt=0, le=500)
@@ -181,7 +185,9 @@ class CameraSettings(DriverSettings):
 
     kind = "camera"
 
-    backend: str = setting("", "A ROS image topic, an OpenCV capture, or a Basler camera")
+    backend: str = setting(
+        "", "A ROS image topic, an OpenCV capture, or a Basler or GenICam camera"
+    )
     timeout: float = setting(1.0, "Longest wait for a frame", "s", ge=0.05, le=1.25)
     topic: RosName = setting(
         "camera/image_raw",
@@ -201,10 +207,19 @@ class CameraSettings(DriverSettings):
     )
     source: str = setting("0", "opencv: a camera's number, device file or stream address")
     latency: float = setting(
-        0.1, "ros, opencv: longest time from an exposure to its stamp or arrival", "s", ge=0, le=1
+        0.1,
+        "ros, opencv, genicam: longest time from an exposure to its stamp or arrival",
+        "s",
+        ge=0,
+        le=1,
     )
-    serial_number: str = setting("", "basler: which camera, if there are several")
-    exposure: float = setting(0.001, "basler: exposure time", "s", gt=0, le=0.1)
+    serial_number: str = setting("", "basler, genicam: which camera, if there are several")
+    exposure: float = setting(0.001, "basler, genicam: exposure time", "s", gt=0, le=0.1)
+    address: str = setting("", "genicam: a GigE camera's IP address, so that none is searched for")
+    trigger: str = setting(
+        "Software", "genicam: the trigger's source, such as `Line1` for a wire", min_length=1
+    )
+    pixel_format: str = setting("", "genicam: such as `BayerRG8`; the camera's own if empty")
 
     @field_validator("bits")
     @classmethod
@@ -258,7 +273,8 @@ class RobotSettings(LinkSettings):
     kind = "robot"
 
     backend: str = setting(
-        "", "A GRBL gantry, a ros2_control gantry, or any robot behind the `PlaceSlab` action"
+        "",
+        "A GRBL or ros2_control gantry, or any robot behind the `PlaceSlab` action or behind a PLC",
     )
     speed: float = setting(1.5, "Top speed of a gantry", "m/s", gt=0, le=5)
     acceleration: float = setting(3.0, "Acceleration of a gantry", "m/s²", gt=0, le=30)
@@ -286,7 +302,11 @@ class RobotSettings(LinkSettings):
         0.15, "Time for which a gantry rides on a moving slab before it lifts", "s", ge=0.1, le=2
     )
     cycle_time: float = setting(
-        4.0, "action: usual time of a placement, for `check` and the OEE", "s", gt=0, le=600
+        4.0,
+        "action, modbus, opcua: usual time of a placement, for `check` and the OEE",
+        "s",
+        gt=0,
+        le=600,
     )
     namespace: RosName | Literal[""] = setting(
         "", "trajectory, action: what goes before its topics, to tell several robots apart"
@@ -298,6 +318,16 @@ class RobotSettings(LinkSettings):
         ("axis_x", "axis_y", "axis_z", "axis_yaw"), "trajectory: the joints; the last if it `turns`"
     )
     action: RosName = setting("place_slab", "action: the action's name")
+    server: ServerSettings = ServerSettings()
+
+    @property
+    def is_behind_plc(self) -> bool:
+        """Whether its PLC connects to our `server`."""
+        return self.backend in ("modbus", "opcua")
+
+    @property
+    def is_wired(self) -> bool:
+        return super().is_wired and not self.is_behind_plc
 
     @property
     def is_gantry(self) -> bool:
@@ -341,6 +371,16 @@ class GateDeviceSettings(ModbusSettings):
         return self
 
 
+class PlcSettings(DriverSettings):
+    """The link to the PLC that leads the line. A simulation uses it too, on loopback."""
+
+    kind = "plc"
+    without_driver = ()
+
+    backend: str = setting("", "The protocol of our server; needed in `plc` mode")
+    server: ServerSettings = ServerSettings()
+
+
 class DeviceSettings(Schema):
     """The `devices` section, with one part for each device."""
 
@@ -352,3 +392,4 @@ class DeviceSettings(Schema):
     robot: RobotSettings = RobotSettings()
     gates: GateDeviceSettings = GateDeviceSettings()
     desk_printer: DeskPrinterSettings = DeskPrinterSettings()
+    plc: PlcSettings = PlcSettings()

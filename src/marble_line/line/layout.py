@@ -6,7 +6,7 @@ from typing import NamedTuple
 from marble_line.line.outlet_settings import GateSettings
 from marble_line.line.outlets import keeps_moving, robots_of
 from marble_line.line.patterns import capacity
-from marble_line.line.settings import REACTION, LineSettings
+from marble_line.line.settings import REACTION, REVIEW, LineSettings
 
 #: How far from a slab's centre its picture may be taken, and its label stuck.
 CAMERA_WINDOW = 0.06
@@ -50,6 +50,10 @@ def deadlines(settings: LineSettings, has_labeler: bool) -> Deadlines:
 
 def problems(settings: LineSettings) -> list[str]:
     """Each thing wrong with the layout, with its fix."""
+    if settings.plc_leads:
+        review, lanes = settings.plc.lane_of(REVIEW), list(settings.plc.lanes.values())
+        apart = lanes.count(review) == 1 < len(lanes)
+        return [] if apart else [f"plc.lanes must give each grade a lane, and {REVIEW} its own"]
     layout, belt, tracking = settings.layout, settings.belt, settings.tracking
     half = settings.slabs.longest / 2
     measured = half + tracking.debounce  # past an eye, before a slab's length is known

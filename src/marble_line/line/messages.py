@@ -124,6 +124,44 @@ class GateState:
 
 
 @dataclass(frozen=True)
+class PlcRequest:
+    """The words of a PLC that leads the line, as `devices/fieldbus/maps.py` describes them."""
+
+    stamp: float
+    trigger: int = 0
+    trigger_slab: int = 0
+    result_ack: int = 0
+    exit: int = 0
+    exit_slab: int = 0
+    exit_lane: int = 0
+    oldest: int = 0
+    job: int = 0
+    job_product: int = 0
+    job_order: str = ""
+    job_block: str = ""
+    refused: int = 0  # counts what the server has refused
+
+
+@dataclass(frozen=True)
+class PlcReply:
+    """Our words for that PLC, which are described there too."""
+
+    stamp: float
+    ready: bool = False
+    seen: int = 0
+    exposed: int = 0
+    result: int = 0
+    result_slab: int = 0
+    result_lane: int = 0
+    result_id: str = ""
+    result_grade: str = ""
+    exit_ack: int = 0
+    job_ack: int = 0
+    job_refused: bool = False
+    product: int = 0
+
+
+@dataclass(frozen=True)
 class SlabImage:
     """A slab's straightened face, as height x width x 3 `uint8` RGB, and how it lay on the belt.
 
@@ -334,6 +372,7 @@ class LineState:
     simulated: tuple[str, ...] = ()  # the devices that are not real
     job: JobState = JobState()
     outlets: tuple[OutletState, ...] = ()
+    refused: int = 0  # requests and values from a PLC that were refused in this run
 
 
 @dataclass(frozen=True)
@@ -367,6 +406,8 @@ Message = (
     | CommandResult
     | GripperState
     | GateState
+    | PlcRequest
+    | PlcReply
     | SlabImage
     | SlabGrade
     | ModelFile

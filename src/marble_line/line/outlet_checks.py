@@ -15,7 +15,7 @@ RUN_UP = 0.3
 
 def problems(settings: LineSettings, has_labeler: bool, has_scanner: bool) -> list[str]:
     """Each thing wrong with the outlets that the settings list, with its fix."""
-    if settings.line.mode == "shadow" or not settings.lists_outlets:
+    if not (settings.handles_slabs and settings.lists_outlets):
         return []
     found = [*_in_time(settings, has_labeler, has_scanner), *_order(settings), *_bays(settings)]
     for number, robot in enumerate(settings.robots):

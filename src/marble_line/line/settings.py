@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from marble_line.common.schema import Schema, setting, suggest
 from marble_line.line.outlet_settings import GateSettings, RobotOutletSettings
+from marble_line.line.plc_settings import PlcLaneSettings
 
 REVIEW = "review"
 
@@ -17,8 +18,9 @@ REACTION = 0.15
 class GeneralSettings(Schema):
     """The `line` section: the mode, the production record and when to raise alarms."""
 
-    mode: Literal["automatic", "shadow"] = setting(
-        "automatic", "`shadow` only watches and grades: it drives, labels and stacks nothing"
+    mode: Literal["automatic", "shadow", "plc"] = setting(
+        "automatic",
+        "`shadow` only watches and grades. With `plc`, a PLC owns the belt and asks for lanes",
     )
     record: str = setting("production", "Folder of the production record", min_length=1)
     products: str = setting("products", "Folder of the products' files", min_length=1)
@@ -275,6 +277,18 @@ class LineSettings(Schema):
         max_length=16,
     )
     gates: tuple[GateSettings, ...] = setting((), "The gates, in order", max_length=64)
+
+    plc: PlcLaneSettings = PlcLaneSettings()
+
+    @property
+    def handles_slabs(self) -> bool:
+        """Whether this software labels the slabs and takes them off the belt."""
+        return self.line.mode == "automatic"
+
+    @property
+    def plc_leads(self) -> bool:
+        """Whether a PLC tracks the slabs, in place of our photo-eyes."""
+        return self.line.mode == "plc"
 
     @property
     def lists_outlets(self) -> bool:

@@ -31,7 +31,7 @@ def trace(database: sqlite3.Connection, code: str) -> Entry:
     if not is_slab and (named := lots(database, code)):
         return {"slab": None, "pallet": None, "lots": named}
     found = slab(database, code)
-    stacked = found["place"] in ("placed", "review")
+    stacked = found["place"] in ("placed", "review") and found["pallet"]
     return {"slab": found, "pallet": _pallet(database, found["pallet"]) if stacked else None}
 
 

@@ -70,6 +70,8 @@ class LineNode(Node):
         """No parameter may put a real device or record under a simulated clock."""
         devices = devices_of(self.settings).values()
         for device in (each for each in devices if each.has_driver):
+            if self.lockstep and device.kind == "plc" and device.server.is_local:
+                continue  # the simulated PLC connects to it
             if self.lockstep:
                 raise UsageError(
                     f"a simulation drives no real device; leave out devices.{device.kind}"

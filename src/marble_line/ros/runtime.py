@@ -45,6 +45,7 @@ NODES = dict.fromkeys(STATIONS, ("station", "StationNode")) | {
     "recorder": ("recorder", "RecorderNode"),
     "player": ("player", "PlayerNode"),
     "console": ("console", "ConsoleNode"),
+    "plant": ("plant", "PlantNode"),
 }
 
 

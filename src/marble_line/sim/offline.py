@@ -9,6 +9,7 @@ from marble_line.bags.recorder import RecorderStation
 from marble_line.bags.writer import BagWriter
 from marble_line.bringup.assembly import STATIONS, station_kind, stations_of
 from marble_line.bringup.settings import Settings
+from marble_line.devices.drivers import open_device
 from marble_line.line.messages import LineState, Message, SlabGrade
 from marble_line.sim.planning.plan import Plan
 from marble_line.sim.shift import Shift
@@ -24,11 +25,12 @@ class OfflineLine:
         self.taps: list[Callable[[Message, float], None]] = []  # each hears every message
         self._inboxes: dict[str, list[Message]] = {}
         self._listeners: defaultdict[type, list[list[Message]]] = defaultdict(list)
+        devices = self.shift.devices
+        if settings.plc_leads:  # the simulated PLC speaks to our real server
+            devices = devices | {"plc": open_device(settings.devices.plc)}
         with ExitStack() as opened:
             for name in stations_of(settings):
-                runner = SimStationRunner(
-                    name, settings, self.shift.devices.__getitem__, plan.start, plan
-                )
+                runner = SimStationRunner(name, settings, devices.__getitem__, plan.start, plan)
                 self.runners[name] = opened.enter_context(closing(runner))
                 self._inboxes[name] = []
                 for kind in STATIONS[station_kind(name)].subscribes:

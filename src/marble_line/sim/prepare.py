@@ -1,6 +1,7 @@
 """Gets a simulated shift ready: its stone, its model, its settings and its folder."""
 
 import random
+import socket
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,8 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from marble_line.bringup.assembly import require_named_devices
 from marble_line.bringup.catalogue import ProductFiles
 from marble_line.bringup.device_limits import UNDER_GRIPPER
+from marble_line.bringup.plant_settings import PlantSettings
 from marble_line.bringup.settings import SHIPPED, Settings
 from marble_line.common.errors import ImageError, UsageError
 from marble_line.common.files import CONFIG, write_atomically
@@ -21,6 +24,7 @@ from marble_line.common.images import (
     note_on_other_formats,
     write_image,
 )
+from marble_line.devices.fieldbus.settings import ServerSettings
 from marble_line.grading import model_file
 from marble_line.grading.data.dataset import Sample, load_dataset
 from marble_line.line.stations.classifier import require_calibration
@@ -76,6 +80,8 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
     settings = settings.changed(options.overrides, "params_file")
     settings = settings.without_secrets().changed(_simulated(settings, options, out))
     scenario.require_outlets(settings)
+    if settings.plc_leads:
+        require_named_devices(settings, config)
     thickest = max(job.settings.slabs.thickness for job in true_jobs(scenario, settings))
     waits_at = max(settings.devices.robot.waiting_height, thickest + UNDER_GRIPPER)
     settings = settings.changed({"devices": {"robot": {"waiting_height": waits_at}}})
@@ -116,7 +122,8 @@ def prepare(options: SimOptions, say: Callable[[str], None] = print) -> tuple[Se
         out=out,
         start=start,
         slabs=slabs,
-        step=step_for(settings.belt.speed),
+        # A PLC's trigger takes several steps to be answered, all while its slab is in view.
+        step=step_for(settings.belt.speed * (2 if settings.plc_leads else 1)),
         seed=options.seed,
         speed=options.speed,
         attended=not options.console,
@@ -160,7 +167,7 @@ def _simulated(settings: Settings, options: SimOptions, out: Path) -> dict[str, 
         "line": {
             "record": str(out / "record"),
             "products": str(out / PRODUCTS),
-            "mode": "automatic",
+            "mode": "plc" if settings.plc_leads else "automatic",
         },
         "camera": {
             "calibration": "",
@@ -169,7 +176,16 @@ def _simulated(settings: Settings, options: SimOptions, out: Path) -> dict[str, 
         "devices": {
             kind: {"backend": "none" if device.backend == "none" else "sim"}
             for kind, device in settings.devices
+            if kind != "plc"
+        }
+        | {
+            "plc": {
+                "server": ServerSettings(
+                    port=_free_port() if settings.plc_leads else 0
+                ).model_dump()
+            }
         },
+        "plant": PlantSettings().model_dump(),
         "robots": [
             robot.model_dump() | {"device": robot.device | {"backend": "sim"}}
             for robot in settings.robots
@@ -177,6 +193,11 @@ def _simulated(settings: Settings, options: SimOptions, out: Path) -> dict[str, 
         "recorder": {"bag": str(options.record.absolute()) if options.record else ""},
         "console": {"enabled": options.console},
     }
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def _refuse_to_overwrite(out: Path, teaches: bool) -> None:

@@ -5,13 +5,16 @@ from typing import Any
 
 from marble_line.bringup.settings import Settings
 from marble_line.common.files import write_atomically
+from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.messages import LineState, Reply, Request
 from marble_line.line.settings import REVIEW
+from marble_line.sim.judging.lanes import LaneReferee
 from marble_line.sim.judging.referee import PLACES, Referee
 from marble_line.sim.planning.plan import Plan
 from marble_line.sim.world.devices import devices_in
 from marble_line.sim.world.helper import Helper
 from marble_line.sim.world.operator import Operator
+from marble_line.sim.world.plc import SimPlc
 from marble_line.sim.world.storage import StoredPallet
 from marble_line.sim.world.world import World
 
@@ -29,7 +32,12 @@ class Shift:
         self.plan = plan
         self.world = World(settings, plan)
         self.devices = devices_in(self.world)
-        self.referee = Referee(self.world, plan)
+        self.plc: SimPlc | None = None
+        if settings.plc_leads and plan.lockstep:
+            lanes = LaneReferee(self.world, plan)
+            self.plc = SimPlc(self.world, lanes.judge_lane)
+            lanes.unreported = self.plc.unreported
+        self.referee = lanes if self.plc else Referee(self.world, plan)
         self.operator = Operator(self.world, plan.scenario.operator, plan.attended)
         self._helper = None if plan.attended else Helper(self.world, not plan.scenario.jobs)
         self.line: LineState | None = None
@@ -50,6 +58,12 @@ class Shift:
         """Let `seconds` pass. Return the operator's request to the conveyor, if there is one."""
         world = self.world
         world.step(seconds)
+        if self.plc:
+            self.plc.step()
+        elif world.settings.devices.drive.backend == "none":
+            # The plant's own controls run the belt for as long as the line says that it produces.
+            runs = self.line and self.line.state in PRODUCING and world.now - self.line.stamp < 1
+            world.drive(world.settings.belt.speed * bool(runs))
         self.referee.count_taken()
         if world.fed != self._progress[0]:
             self._progress = (world.fed, world.now)
@@ -79,7 +93,11 @@ class Shift:
         busy = (
             line.slabs or any(each.slab_id for each in line.outlets) or line.questions or unwritten
         )
-        busy = busy or (self.plan.attended and self.operator.busy)
+        busy = (
+            busy
+            or (self.plan.attended and self.operator.busy)
+            or bool(self.plc and self.plc.is_busy)
+        )
         return world.now - line.stamp < 1 and not (busy or self._unreported)
 
     @property
@@ -105,6 +123,8 @@ class Shift:
         complete = self.complete
         if self._helper and self.line:
             self._helper.catch_up(self.line)
+        if self.plc:
+            self.plc.close()
         referee.close()
         if complete:
             referee.audit()

@@ -89,6 +89,8 @@ class SimStationRunner(StationRunner):
         """With no chance to tidy up: only what the system does for any dead process."""
         if not self._dead and isinstance(self.station, ConveyorController):
             self.station.record.close()
+        elif not self._dead and self.name == "plc":
+            self.station.close()  # and with it its sockets
         self._dead, self._delayed = True, []
 
     def _garble(self, said: list[Message]) -> list[Message]:

@@ -27,6 +27,8 @@ ROUTES: dict[type, Route] = {
     messages.DriveState: Route("belt/drive"),
     messages.GripperState: Route("gripper/state"),
     messages.GateState: Route("gates/state"),
+    messages.PlcRequest: Route("plc/request"),
+    messages.PlcReply: Route("plc/reply"),
     messages.StationStatus: Route("station/status"),
     messages.Command: Route("station/command"),
     messages.CommandResult: Route("station/result"),

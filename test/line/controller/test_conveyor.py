@@ -371,3 +371,10 @@ def test_a_belt_that_runs_on_after_a_stop_raises_an_alarm(running, monkeypatch):
     world.settings = world.settings.changed({"belt": {"braking": 0.02}})
     assert ask("stop").success
     step_until(running, lambda: any("runs on" in each.text for each in running.shift.line.alarms))
+
+
+def test_a_slab_that_is_found_after_a_restart_keeps_all_of_its_findings(tmp_path):
+    faults = [{"kind": "node_death", "slab": 2, "at": 1.5, "duration": 2}]
+    assert_sound(played(offline(tmp_path, 3, faults=faults)))
+    graded = query(tmp_path, "SELECT confidence, scores != '{}' FROM slabs WHERE grade NOT NULL")
+    assert set(graded) == {(1.0, 1)}

@@ -16,6 +16,7 @@ from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.controller.machine.belt import BeltController
 from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.controller.machine.station_client import StationClient
+from marble_line.line.controller.plc_lanes import PlcLanes
 from marble_line.line.controller.sequencer import SlabSequencer
 from marble_line.line.controller.slab import Stage
 from marble_line.line.jobs import Catalogue, Job, Product
@@ -29,6 +30,8 @@ from marble_line.line.messages import (
     LineState,
     Message,
     OrderLine,
+    PlcReply,
+    PlcRequest,
     Severity,
     SlabGrade,
     SlabImage,
@@ -41,6 +44,7 @@ from marble_line.line.timing import LineClock, PeriodicTimer
 
 REPORT_EVERY = 0.5
 CLOCK_STEP = 0.5  # s; a larger change of the wall clock is put on record
+RUN_ON = 2.0  # s for which a belt that others drive may move on after the line has stopped
 
 #: The states in which a robot that waits at a stack is not told to come back.
 _NO_PARKING = packml.STANDING | {State.ABORTING, State.CLEARING}
@@ -56,8 +60,9 @@ class ConveyorController:
         SlabImage,
         SlabGrade,
         GateState,
+        PlcRequest,
     )
-    publishes: ClassVar[tuple[type, ...]] = (Command, DriveState, LineState)
+    publishes: ClassVar[tuple[type, ...]] = (Command, DriveState, LineState, PlcReply)
 
     def __init__(
         self,
@@ -72,7 +77,7 @@ class ConveyorController:
         pace_of: Callable[[Any], float],
         simulated: tuple[str, ...] = (),
     ) -> None:
-        """`stations` names the other stations, and `drive` is None in shadow mode.
+        """`stations` names the other stations, and `drive` is None if others drive the belt.
 
         `problems_of` says why the layout or the devices could not work under other settings,
         and `pace_of` how many slabs a minute they could do at best.
@@ -89,17 +94,19 @@ class ConveyorController:
         self.jobs = JobControl(catalogue, *parts, run, restored.job)
         self.sequencer = SlabSequencer(settings, *parts, self.jobs, run, restored)
         self.desk_labels = DeskLabels(*parts, restored.unlabelled)
-        self.shadow = settings.line.mode == "shadow"
+        self.plc = (
+            PlcLanes(self.sequencer, self.jobs, self.start_job) if settings.plc_leads else None
+        )
         self._simulated = simulated
         self._problems_of, self._pace_of = problems_of, pace_of
         self._progress: tuple[object, tuple[OrderLine, ...]] = (None, ())  # and when it was read
         self._reports = PeriodicTimer(REPORT_EVERY)
         self._causes: dict[tuple[str, str], Alarm] = {}  # of the present hold or abort
-        self._last_slab_at = now
+        self._last_slab_at = self._produced_at = now
         self.state = State.UNKNOWN
-        self._enter(State.HELD if self.shadow else State.STOPPED, "start-up")
+        self._enter(State.STOPPED if settings.handles_slabs else State.HELD, "start-up")
         self._note_pace(self.jobs.current.product)
-        if restored.interrupted or self.sequencer.tracker.slabs:
+        if (restored.interrupted or self.sequencer.tracker.slabs) and not self.plc:
             self.sequencer.lose_tracking(
                 "the line was shut down while it may have had slabs on the belt"
             )
@@ -126,17 +133,20 @@ class ConveyorController:
         self.clock.set(now, self.clock.offset)
         for message in inbox:
             self._receive(message, now)
-        if reason := self.belt.position_problem(now):
+        if reason := self.belt.position_problem(now) or self._running_on(now):
             self.sequencer.lose_tracking(reason)
-        if self.sequencer.tracker.slabs or not self.belt.commanded:
+        if self.sequencer.tracker.slabs or not self.belt.is_meant_to_run:
             self._last_slab_at = now
 
         for robot in self.sequencer.dispatcher.robots:  # first, so that its alarms spare the line
             robot.watch_station(self.state in PRODUCING)
         alarms, unwritten = self.alarms(now), self.journal.problem
-        (self._follow_outages if self.shadow else self._change_state)(alarms, now)
-        producing = self.shadow or self.state in PRODUCING
+        acts = self.settings.handles_slabs
+        (self._change_state if acts else self._follow_outages)(alarms, now)
+        producing = self.state in PRODUCING or not acts
         self.sequencer.advance(self.belt.motion(now), producing, self.state not in _NO_PARKING)
+        if self.plc:
+            self.plc.step(self.state in PRODUCING)
         may_move = self.journal.commit() and producing and not self.sequencer.tracking_lost
 
         if not self.journal.problem:
@@ -148,9 +158,19 @@ class ConveyorController:
         outgoing = self.stations.due_commands(now, producing)
         if drive := self._drive(may_move, now):
             outgoing.append(drive)
+        if self.plc and (reply := self.plc.reply(self.state in PRODUCING)):
+            outgoing.append(reply)
         if self._reports.due(now):
             outgoing.append(self._report(alarms, now))
         return outgoing
+
+    def _running_on(self, now: float) -> str:
+        """No gate may fire long after the line has stopped, though others drive the belt."""
+        if self.state in PRODUCING or self.belt.is_driven or not self.settings.handles_slabs:
+            self._produced_at = now
+        moves = self.sequencer.tracker.slabs and not self.belt.at_rest(now)
+        late = now - self._produced_at > RUN_ON
+        return "the belt ran on while the line was not producing" if moves and late else ""
 
     def _drive(self, may_move: bool, now: float) -> DriveState | None:
         """A hold lets the robots lift the moving slabs that they were sent for. A stop does not."""
@@ -181,13 +201,16 @@ class ConveyorController:
                 self.sequencer.receive_image(message)
             case SlabGrade():
                 self.sequencer.receive_grade(message)
+            case PlcRequest() if self.plc:
+                self.plc.receive(message)
             case GateState():
                 for gate, full in zip(self.sequencer.dispatcher.gates, message.full, strict=False):
                     gate.note_full(full)
 
     def alarms(self, now: float) -> list[Alarm]:
         """Every alarm that is active now."""
-        found = self.belt.alarms(now) + self.stations.alarms(now) + recovery.alarms(self.sequencer)
+        found = self.plc.alarms() if self.plc else self.belt.alarms(now)
+        found += self.stations.alarms(now) + recovery.alarms(self.sequencer)
         if self.journal.problem:
             found.append(AlarmType.RECORD_FAILED.alarm(self.journal.problem))
         elif warning := self.record.warning:
@@ -197,7 +220,7 @@ class ConveyorController:
         return self.sequencer.dispatcher.softened(found + self.jobs.alarms())
 
     def _follow_outages(self, alarms: list[Alarm], now: float) -> None:
-        """In shadow mode there is nothing to stop, but the record must show when it was blind."""
+        """Where others handle the slabs there is nothing to stop, but outages are on record."""
         blocking = next((alarm for alarm in alarms if alarm.severity >= Severity.HOLD), None)
         if blocking is None:
             self._enter(State.EXECUTE)
@@ -224,7 +247,7 @@ class ConveyorController:
             self._causes.clear()
             self._enter(packml.WHEN_READY[state])
         elif state in PRODUCING:
-            waiting = not self.belt.commanded and bool(self.sequencer.tracker.slabs)
+            waiting = not self.belt.is_meant_to_run and bool(self.sequencer.tracker.slabs)
             self._enter(packml.SUSPENSION.get((state, waiting), state))
 
     def _robots_rest(self) -> bool:
@@ -266,7 +289,7 @@ class ConveyorController:
 
     def _note_pace(self, product: Product) -> None:
         """Reports measure the line's performance against this."""
-        if not self.shadow:
+        if self.settings.handles_slabs:
             pace = self._pace_of(self.settings.model_copy(update={"slabs": product.slabs}))
             self.journal.add(Event(self.clock.wall, "pace", "", f"{pace:.2f}"))
 
@@ -280,6 +303,8 @@ class ConveyorController:
         self.stations.clear_failures()
         for outlet in self.sequencer.dispatcher.outlets:
             outlet.clear_fault()
+        if self.plc:
+            self.plc.clear_alarms()
         self.jobs.try_again()
 
     def _report(self, alarms: list[Alarm], now: float) -> LineState:
@@ -309,7 +334,8 @@ class ConveyorController:
             throughput=status.throughput(self.sequencer),
             simulated=self._simulated,
             job=job,
-            outlets=status.outlets(self.sequencer),
+            outlets=self.plc.outlets() if self.plc else status.outlets(self.sequencer),
+            refused=self.plc.refused if self.plc else 0,
         )
 
     def close(self) -> None:

@@ -24,8 +24,9 @@ class Dispatcher:
 
     def __init__(self, line: SlabOwner) -> None:
         settings = line.settings
-        acts = settings.line.mode != "shadow"
-        robots, gates = (robots_of(settings), settings.gates) if acts else ((), ())
+        robots, gates = (
+            (robots_of(settings), settings.gates) if settings.handles_slabs else ((), ())
+        )
         self.robots = [RobotOutlet(line, each, n) for n, each in enumerate(robots, 1)]
         self.gates = [GateOutlet(line, each, n) for n, each in enumerate(gates, 1)]
         self.outlets: list[Outlet] = sorted([*self.robots, *self.gates], key=lambda o: o.place)

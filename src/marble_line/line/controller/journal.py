@@ -114,6 +114,9 @@ class Record(Protocol):
     def made_for(self, product_name: str, order: str) -> dict[str, tuple[int, float]]:
         """The pieces and square metres of each grade that lie on an order's pallets."""
 
+    def last_event(self, kind: str) -> str:
+        """The detail of the last event of this kind that was written, or ""."""
+
     def delivery(self, name: str) -> Delivery | None:
         """The delivery of this name."""
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 
 from marble_line.devices.protocols import Placement
@@ -75,14 +76,14 @@ class SlabSequencer:
         # Each of these holds the line until the operator has dealt with it.
         self.tracking_lost = ""  # why the belt has to be cleared
         self.unaccounted: dict[Slab, str] = {}  # with why each one's placement failed
-        self.bays_unchecked = restored.new and settings.line.mode != "shadow"
+        self.bays_unchecked = restored.new and settings.handles_slabs
 
         self.stations = stations
         self.journal = journal
         self._jobs = jobs
         self._shadow = settings.line.mode == "shadow"
         self._slab_ids = (f"{run}-{number:06}" for number in itertools.count(1))
-        self._keeps_moving = keeps_moving(settings) and not self._shadow
+        self._keeps_moving = keeps_moving(settings) and settings.handles_slabs
         self._deadlines = deadlines(settings, "labeler" in stations.names)
         self.dispatcher = Dispatcher(self)
         for slab in restored.slabs:
@@ -167,6 +168,8 @@ class SlabSequencer:
         """
         self.producing = producing
         self._jobs.step(self.tracked)
+        if self.settings.plc_leads:
+            return
         waits_for_model = any(
             belt.position >= self._camera_stop(slab) - ARRIVED
             for slab in self.tracked
@@ -190,7 +193,7 @@ class SlabSequencer:
         if slab.decision is None:
             at_labeler = bool(slab.length) and belt.position >= self._label_stop(slab) - ARRIVED
             waits = waits_for_model and slab.stage is Stage.GRADING
-            self._wait_for_grade(
+            self.wait_for_grade(
                 slab, running and (waits or (at_labeler and not self._keeps_moving))
             )
         elif self._shadow:
@@ -234,6 +237,14 @@ class SlabSequencer:
         self.journal.add(slab)
         return slab
 
+    def admit(self, sequence: int, number: int) -> Slab:
+        """Register a slab that a PLC tracks, under its trigger's sequence and its own number."""
+        slab, ahead = self._new_slab(), self.tracker.slabs
+        slab.plc_sequence, slab.plc_slab = sequence, number
+        slab.origin = ahead[-1].origin + 1 if ahead else 0.0  # which only keeps them in order
+        self.tracker.restore(slab)
+        return slab
+
     def _waits_for_model(self, slab: Slab) -> bool:
         return slab.stage is Stage.ENTERING and not (self._shadow or self._jobs.is_ready(slab.job))
 
@@ -242,20 +253,26 @@ class SlabSequencer:
         return slab.origin + self.settings.layout.camera + length / 2 - CAMERA_WINDOW
 
     def _request_picture(self, slab: Slab) -> None:
-        slab.move_to(Stage.GRADING)
         centred = slab.centred_at(self.settings.layout.camera)
         early = min(CAMERA_WINDOW, self.settings.belt.speed * self.settings.tracking.poll / 2)
-        command = Command(
-            "camera",
-            Task.CAPTURE,
-            slab_id=slab.slab_id,
-            earliest=centred - early,
-            latest=centred + CAMERA_WINDOW,
-            placement=Placement(thickness=slab.thickness),
-        )
-        self.stations.send_command(
-            command, lambda result: self._check_result("camera", slab, result.problem)
-        )
+        self._capture(slab, (centred - early, centred + CAMERA_WINDOW), lambda: None)
+
+    def request_picture_now(self, slab: Slab, then: Callable[[], None]) -> None:
+        """Have a slab photographed at once. `then` is called when the camera has answered."""
+        if problem := self.stations.problem_of("camera", self.clock.now):
+            self.send_to_review(slab, problem)
+        else:
+            self._capture(slab, (0.0, 0.0), then)
+
+    def _capture(self, slab: Slab, span: tuple[float, float], then: Callable[[], None]) -> None:
+        def on_result(result: CommandResult) -> None:
+            self._check_result("camera", slab, result.problem)
+            then()
+
+        slab.move_to(Stage.GRADING)
+        job = Placement(thickness=slab.thickness)
+        command = Command("camera", Task.CAPTURE, "", "", slab.slab_id, *span, placement=job)
+        self.stations.send_command(command, on_result)
 
     def receive_image(self, image: SlabImage) -> None:
         """Put a slab's first picture on record, and route the slab if its grade is here too."""
@@ -290,13 +307,13 @@ class SlabSequencer:
             self.send_to_review(slab, "its grade is of another picture")
         elif grade.model_digest != slab.job.model_digest:
             self.send_to_review(slab, "another model than its job's graded it")
-        elif abs(grade.size.length - slab.length) > tolerance:
+        elif slab.length and abs(grade.size.length - slab.length) > tolerance:
             self.send_to_review(slab, "the camera and the photo-eye disagree about its length")
         else:
             slab.route(route(grade, slab.job.product))
             self.product_check.note(slab)
 
-    def _wait_for_grade(self, slab: Slab, belt_is_waiting: bool) -> None:
+    def wait_for_grade(self, slab: Slab, belt_is_waiting: bool) -> None:
         """The classifier's timeout runs only while the belt stands still for this grade."""
         if not (belt_is_waiting and slab.grade_due):
             slab.grade_due = self.clock.now + self.settings.classifier.timeout
@@ -401,9 +418,15 @@ class SlabSequencer:
         pallet = self.pallet_bays.bays[slab.slot.bay]
         self.pallet_bays.add_slab(pallet, slab, slab.mass)
         self.journal.add(pallet)
-        self._finish(slab, Place.REVIEW if pallet.destination == REVIEW else Place.PLACED)
-        self.finished += 1
-        self.finish_times.append(self.clock.now)
+        self.confirm_left(slab, Place.REVIEW if pallet.destination == REVIEW else Place.PLACED)
+
+    def confirm_left(self, slab: Slab, place: Place) -> None:
+        """Record that a slab has left the line."""
+        self.stations.cancel_slab_commands(slab.slab_id)
+        self._finish(slab, place)
+        if place is not Place.REMOVED:
+            self.finished += 1
+            self.finish_times.append(self.clock.now)
 
     # The operator's answers, which `recovery.py` has checked
 

@@ -22,7 +22,7 @@ class Stage(Enum):
     SCANNED = auto()  # the scanner has answered
     PICKING = auto()  # the robot has been sent for it, and it is still on the belt
     CARRYING = auto()  # the robot has lifted it clear of the belt
-    DIVERTING = auto()  # a gate has been told to take it
+    DIVERTING = auto()  # a gate or a PLC has been told to take it
     DELIVERED = auto()  # it is on a stack or in a lane, and may yet prove to be another slab
     UNACCOUNTED = auto()  # its placement failed, and only a person can tell where it is
     FINISHED = auto()  # it has left the line, and its `Place` says where to
@@ -57,9 +57,10 @@ TRANSITIONS: dict[tuple[Stage, Stage], str] = {
     (Stage.CARRYING, Stage.UNACCOUNTED): "the robot fails",
     (Stage.LABELLED, Stage.DIVERTING): "for review, or with no scanner",
     (Stage.SCANNED, Stage.DIVERTING): "it nears its gate",
+    (Stage.ROUTED, Stage.DIVERTING): "a PLC is told its lane",
     (Stage.DIVERTING, Stage.DELIVERED): "the lane's eye sees it",
     (Stage.DIVERTING, Stage.LABELLED): "the gate misses it",
-    (Stage.DIVERTING, Stage.FINISHED): "the belt is cleared",
+    (Stage.DIVERTING, Stage.FINISHED): "the belt is cleared, or a PLC reports its lane",
     (Stage.DELIVERED, Stage.FINISHED): "its identity is certain, or the lane is cleared",
     (Stage.DELIVERED, Stage.UNACCOUNTED): "tracking is lost",
     (Stage.UNACCOUNTED, Stage.FINISHED): "the operator says where it is",
@@ -136,6 +137,9 @@ class Slab:
     slot: Slot | None = None  # set before the pick
     outlet: str = ""  # the name of the one that has been told to take it
     identified: bool = False  # whether no other slab can be what its outlet took
+    plc_sequence: int = 0  # of its trigger, if a PLC leads
+    plc_slab: int = 0  # that PLC's own number for it
+    from_record: bool = False  # so that it has only a part of its grade's findings
     place: Place = Place.ON_LINE
     finished: float = 0.0
 

@@ -70,8 +70,13 @@ def _tidied(line: ConveyorController, request: Request) -> Request:
 
 
 def _command(line: ConveyorController, name: str, now: float) -> None:
-    if line.shadow:
-        raise RequestRefused("in shadow mode the line only watches")
+    if line.plc and name in ("reset", "start"):
+        line.sequencer.product_check.rule_out()
+        _reset_stations(line, now)
+        return
+    if not line.settings.handles_slabs:
+        why = "the PLC owns the belt" if line.plc else "in shadow mode the line only watches"
+        raise RequestRefused(why)
     if name == "reset" and line.state in (State.HELD, State.IDLE, State.RESETTING):
         _reset_stations(line, now)
         return

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from marble_line.devices.protocols import Camera, DeviceError, Frame
+from marble_line.devices.protocols import Camera, DeviceError, Frame, look
 from marble_line.line.messages import BeltState, Command, CommandResult, Message, SlabImage
 from marble_line.line.settings import LineSettings
 from marble_line.line.stations.base import DeviceStation, Station
@@ -48,10 +48,11 @@ class CameraStation(DeviceStation[Camera]):
         self._unviewed: Frame | None = None  # the newest frame, until a viewer takes it
 
     def execute(self, command: Command, now: float) -> CommandResult | None:
-        if not (self.belt and self.reached(command, now)):
+        tracked = command.latest > command.earliest  # or else a PLC has said that it is there
+        if tracked and not self.reached(command, now):
             return None
         frame = self._unviewed = self.device.capture()
-        position = self.belt.position_at(now + frame.delay)
+        position = self.belt.position_at(now + frame.delay) if self.belt and tracked else 0.0
         self._refuse_stale(frame)
         if position > command.latest:
             raise DeviceError("the frame was exposed after the slab had passed")
@@ -124,7 +125,7 @@ class CameraStation(DeviceStation[Camera]):
                 self._look_at_empty_belt()
 
     def _look_at_empty_belt(self) -> None:
-        frame = self.device.capture()
+        frame = look(self.device)
         self._last_frame = _checksum(frame)
         self._processor.learn_empty_belt(frame.pixels)
 

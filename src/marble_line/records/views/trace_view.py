@@ -17,6 +17,7 @@ _PLACES = {
 _EVENTS = {
     "doubt": "sent to review",
     "review": "graded by a person",
+    "exit": "reported by the PLC",
     "slab_found": "found after a stop",
     "pallet_swapped": "swapped for an empty pallet",
     "pallet_put_back": "put back in a bay",
@@ -66,6 +67,7 @@ def slab_facts(slab: Entry) -> dict[str, Cell]:
         "Entered": local(slab["entered"]),
         "Left the line": local(slab["finished"]),
         "Outlet": slab["outlet"],
+        "PLC's number": slab["plc_slab"] is not None and str(slab["plc_slab"]),
         "Label": slab["label"],
         "Model": slab["model"],
         "Calibration": slab["calibration"],
@@ -79,6 +81,8 @@ def whereabouts(slab: Entry) -> str:
         return "scrapped"
     if slab["place"] in _PLACES:
         return _PLACES[slab["place"]]
+    if not slab["pallet"]:
+        return f"sent into {slab['outlet']} by the PLC"
     return f"number {slab['position']} from the bottom; its pallet is {slab['pallet_state']}"
 
 

@@ -63,6 +63,10 @@ class RecordLookup:
         made = self._database.execute(query, (product_name, order))
         return {grade: (pieces, area) for grade, pieces, area in made}
 
+    def last_event(self, kind: str) -> str:
+        row = self._one("SELECT detail FROM events WHERE +kind = ? ORDER BY rowid DESC", kind)
+        return row[0] if row else ""
+
     def delivery(self, name: str) -> Delivery | None:
         row = self._one("SELECT * FROM deliveries WHERE name = ?", name)
         return Delivery(*row) if row else None

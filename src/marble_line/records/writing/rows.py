@@ -108,6 +108,8 @@ def slab_row(slab: Slab, pictured: bool) -> dict[str, Any]:
         "spot": slot and slot.spot and json.dumps(astuple(slot.spot)),
         "outlet": slab.outlet or None,
     }
+    if slab.plc_sequence:
+        row["plc_sequence"], row["plc_slab"] = slab.plc_sequence, slab.plc_slab
     if slab.length:
         row["length"] = slab.length
     if slab.label:
@@ -118,7 +120,7 @@ def slab_row(slab: Slab, pictured: bool) -> dict[str, Any]:
         row["metres_per_pixel"], row["calibration"] = slab.metres_per_pixel, slab.calibration
     if decision := slab.decision:
         row |= {"destination": decision.pallet, "reason": decision.reason, "shade": decision.shade}
-    if grade := slab.grade:
+    if (grade := slab.grade) and not slab.from_record:
         findings = {
             "size": vars(grade.size),
             "lab": grade.lab,
@@ -151,6 +153,8 @@ def slab_from(row: sqlite3.Row, job: Job) -> Slab:
     slab.verdict, slab.corrected = row["verdict"] or "", bool(row["corrected"])
     slab.format = next((f for f in job.product.slabs.formats if f.name == row["format"]), None)
     slab.outlet = row["outlet"] or ""
+    slab.plc_sequence, slab.plc_slab = row["plc_sequence"] or 0, row["plc_slab"] or 0
+    slab.from_record = True
     if row["destination"]:
         slab.decision = Decision(row["destination"], row["reason"], row["shade"])
     if row["pallet"]:

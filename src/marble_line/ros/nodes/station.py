@@ -54,6 +54,8 @@ class StationNode(SteppedNode):
         self._device = self._open(used) if used in devices_of(self.settings) else None
         if name == "presence_sensor":
             self.period = self.settings.tracking.poll
+        if name == "plc" and self._device:
+            self._device.on_change = partial(self.enqueue, lambda: None)  # which causes a step
         self.advertise(*station.publishes)
         for message in station.subscribes:
             self.subscribe(message, self.enqueue)

@@ -38,7 +38,7 @@ class WorldNode(LineNode):
         self.shift = Shift(self.settings, self.plan)
         self.subscribe(SlabGrade, self.shift.receive)
         self._pace = (Lockstep if self.lockstep else WallClock)(self, self.shift)
-        for device in devices_of(self.settings):
+        for device in devices_of(self.settings).keys() - {"plc"}:
             self.create_service(SimCall, topics.sim_call(self.plan.world, device), self._serve)
 
     def destroy_node(self) -> None:

@@ -26,12 +26,16 @@ SLAB_FAULTS = (
 #: Faults of the gate that `outlet` numbers, or of its lane.
 GATE_FAULTS = ("gate_stuck_open", "gate_stuck_shut", "late_gate", "full_lane")
 
+#: Faults of a PLC that leads the line, and of the link to it.
+PLC_FAULTS = ("lost_link", "slow_link", "plc_restart")
+
 #: Faults that last for a time, or until the operator repairs them.
 LASTING_FAULTS = (
     *("stuck_sensor", "belt_slip", "drive_trip", "emergency_stop", "out_of_labels", "full_disk"),
     *("late_grade", "lost_grade", "duplicate_grade", "reordered_grade"),
     *("ageing_lamp", "dirty_lens", "node_death", "power_cut"),
     *GATE_FAULTS,
+    *PLC_FAULTS,
 )
 
 #: What the operator does unprompted.
@@ -48,6 +52,7 @@ Node = Literal[
     "scanner",
     "palletizer",
     "gates",
+    "plc",
 ]
 NODES: tuple[Node, ...] = get_args(Node)
 Answer = Literal[
@@ -92,7 +97,10 @@ class Fault(Schema):
 
     @model_validator(mode="after")
     def _comes_back(self) -> "Fault":
-        if self.kind in ("node_death", "power_cut", "robot_death") and not self.duration:
+        if (
+            self.kind in ("node_death", "power_cut", "robot_death", *PLC_FAULTS)
+            and not self.duration
+        ):
             raise ValueError(f"{self.kind} needs a duration")
         if self.amount > 1 and self.kind not in ("speed_change", "late_gate"):
             raise ValueError(f"the amount of {self.kind} is a share, so it must be 1 or less")

@@ -3,13 +3,14 @@
 import random
 from collections.abc import Callable
 
+from marble_line.bringup.settings import Settings
 from marble_line.line.outlets import belt_eyes, numbered, robots_of
-from marble_line.line.settings import LineSettings
 from marble_line.sim.planning.scenario import (
     GATE_FAULTS,
     KINDS,
     LASTING_FAULTS,
     NODES,
+    PLC_FAULTS,
     SLAB_FAULTS,
     Fault,
     Scenario,
@@ -23,13 +24,20 @@ _NEVER_AT_RANDOM = (
 )
 _AT_RANDOM = tuple(kind for kind in KINDS if kind not in _NEVER_AT_RANDOM)
 _ANYWHERE = ("removed_by_hand", "jam", "slipping_slab", "turned_slab")
+#: Jams and the like are then the PLC's business. These are the faults and the nodes that remain.
+_WHERE_A_PLC_LEADS = (
+    *PLC_FAULTS,
+    *("lost_frame", "stale_frame", "black_frame", "partial_frame", "full_disk", "clock_step"),
+    *("late_grade", "lost_grade", "duplicate_grade", "reordered_grade", "node_death", "power_cut"),
+    *("plc", "conveyor", "camera", "classifier"),
+)
 _UNTIL_REPAIRED = ("drive_trip", "emergency_stop", "out_of_labels")
 
 
 class FaultInjector:
     """Gives each slab its faults, and keeps those of the line in `active` while they last."""
 
-    def __init__(self, scenario: Scenario, seed: int, settings: LineSettings) -> None:
+    def __init__(self, scenario: Scenario, seed: int, settings: Settings) -> None:
         self.active: dict[str, list[ActiveFault]] = {}  # by kind; no list is empty
         self.operator_actions: list[Fault] = []
         self.wrong_answers = 0  # that the operator is yet to give
@@ -40,6 +48,10 @@ class FaultInjector:
         self._settings = settings
         absent: tuple[str, ...] = () if settings.gates else (*GATE_FAULTS, "gates")
         absent += () if robots_of(settings) else ("dropped_slab", "robot_death", "palletizer")
+        absent += () if settings.drives_belt else ("drive_trip", "speed_change")
+        absent += (*PLC_FAULTS, "plc")
+        if settings.plc_leads:
+            absent = tuple({*KINDS, *NODES} - {*_WHERE_A_PLC_LEADS})
         self._kinds = [kind for kind in _AT_RANDOM if kind not in absent]
         self._nodes = [node for node in NODES if node not in absent]
 

@@ -174,6 +174,7 @@ class World:
     def _run_belt(self, seconds: float) -> float:
         wanted, told = self._command
         dead = self.tripped or any(name in self.faults.active for name in _NO_POWER)
+        dead &= not self.settings.plc_leads  # whose belt runs on when our computer has no power
         if dead or self.now - told > LINK_TIMEOUT:
             wanted = 0.0
             self._command = (0.0, told)

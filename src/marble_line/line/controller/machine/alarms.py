@@ -51,6 +51,8 @@ class AlarmType(Enum):
     OUTLET_STOPPED = (305, _HOLD, "outlet",
         "Put right what the message says, then resume the outlet. "
         "While other outlets can take its slabs, this is only a warning.")
+    WRONG_LANE = (306, _HOLD, "plc",
+        "Take that slab out of its lane, and have the PLC's program checked. Then reset.")
     PALLET_NEEDED = (401, _HOLD, "pallets",
         "Swap the pallet for an empty one, say whether it is closed or set aside, then start.")
     PALLET_FILLING = (402, _WARN, "pallets",

@@ -115,6 +115,16 @@ class BeltController:
         """Whether the belt is being driven, or was moving at the latest reading."""
         return bool(self.commanded or (self._last and abs(self._last.speed) > STILL))
 
+    @property
+    def is_driven(self) -> bool:
+        """Whether we drive the belt, and not the plant's own controls."""
+        return self._drive is not None
+
+    @property
+    def is_meant_to_run(self) -> bool:
+        """Whether we have told it to run or, where others drive it, whether it does."""
+        return bool(self.commanded) if self.is_driven else self.was_moving
+
     def at_rest(self, now: float) -> bool:
         """Whether the belt is not being driven, and no fresh reading shows it moving."""
         return not self.commanded and not (self.was_moving and self.reading(now))

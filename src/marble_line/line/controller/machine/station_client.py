@@ -116,7 +116,7 @@ class StationClient:
         self._failures[station] = self._failures[station] + 1 if problem else 0
         if self._failures[station] >= self._settings.line.failures_in_a_row:
             self._failing[station] = f"{self._failures[station]} slabs in a row: {problem}"
-        elif self._settings.line.mode == "shadow":  # where no operator can restart the line
+        elif not self._settings.handles_slabs:  # where the line resumes by itself
             self._failing.pop(station, None)
 
     def clear_failures(self) -> None:

@@ -1,0 +1,1 @@
+"""What the factory's other systems see: the event feed, SCADA, metrics, systemd and backups."""
