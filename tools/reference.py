@@ -14,9 +14,9 @@ from marble_line.bringup.settings import Settings
 from marble_line.cli.main import app
 from marble_line.common.schema import leaves, unit
 from marble_line.line.controller.machine.alarms import AlarmType
-from marble_line.line.controller.slab import ON_THE_BELT, TRANSITIONS, Stage
 from marble_line.line.outlet_settings import GateSettings, RobotOutletSettings
 from marble_line.line.settings import RoutingRule
+from marble_line.line.slab import ON_THE_BELT, TRANSITIONS, Stage
 
 DOCS = Path(__file__).parents[1] / "docs"
 LONGEST_DEFAULT = 40

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from marble_line.cli.main import app
 from marble_line.common.errors import MarbleLineError, UsageError
 from marble_line.common.images import write_image
-from marble_line.line.controller.slab import Place
+from marble_line.line.slab import Place
 from marble_line.records.database import FORMAT
 from marble_line.sim.rendering.stone import synthetic_slab
 from marble_line.vision.inspection import similarity

@@ -25,11 +25,12 @@ RULES = {
 SEQUENCER, ROUTING = "line/controller/sequencer.py", "line/controller/routing.py"
 PALLETS, GANTRY = "line/controller/pallets.py", "devices/gantry.py"
 WRITER, PICTURES = "records/writing/rows.py", "records/writing/picture_writer.py"
-SLAB, PATTERNS = "line/controller/slab.py", "line/patterns.py"
+SLAB, PATTERNS = "line/slab.py", "line/patterns.py"
 CHANGEOVER, MOVES = "line/controller/changeover.py", "line/operations/slab_moves.py"
 OUTLET, DISPATCHER = "line/controller/outlet.py", "line/controller/dispatcher.py"
 ROBOT, GATE = "line/controller/robot_outlet.py", "line/controller/gate_outlet.py"
 PLANNER, GATES = "devices/gantry_planner.py", "line/stations/gates.py"
+PLC = "line/controller/plc_lanes.py"
 PRODUCTS = {
     "crema": {"stone": "cream", **ONE_FORMAT},
     "gris": {"stone": "grey", **ONE_FORMAT},
@@ -204,6 +205,12 @@ MUTANTS = [
     Mutant("a slab counts before those ahead of it are seen", OUTLET,
            "slab.identified = not self._unseen_ahead_of(slab)", "slab.identified = True",
            "not on record at position", in_cell("gates", "slipping_slab", at=3.0, duration=0.35)),
+    Mutant("the PLC is given the lane of another slab", PLC,
+           "lane_of(slab.destination),\n                result_id",
+           "lane_of(self._line.tracker.slabs[0].destination),\n                result_id",
+           "misrouted", in_cell("plc-modbus")),
+    Mutant("a repeated exit is recorded again", PLC,
+           "if report == self._last_exit:", "if False:", "on record twice", in_cell("plc-modbus")),
     Mutant("a moving slab is met where it was", PLANNER,
            "slab_at = job.pick.x + speed * elapsed", "slab_at = job.pick.x - 0.05",
            "off its centre", in_cell("three-gantries", slabs=6)),

@@ -1,7 +1,7 @@
 from support.records import RecordBuilder
 from support.shifts import assert_sound, offline, played
 
-from marble_line.line.controller.slab import Place
+from marble_line.line.slab import Place
 from marble_line.records.database import reading
 from marble_line.records.period import Period
 from marble_line.records.report import report

@@ -7,7 +7,7 @@ import pytest
 from support.records import RecordBuilder
 from support.shifts import assert_sound, planned, played
 
-from marble_line.line.controller.slab import Decision, Place
+from marble_line.line.slab import Decision, Place
 from marble_line.records.database import reading
 from marble_line.records.period import periods
 from marble_line.records.report import report

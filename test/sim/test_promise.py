@@ -7,8 +7,8 @@ import pytest
 from support.shifts import assert_sound, offline, played, query, step_until
 
 from marble_line.line.controller.sequencer import SlabSequencer
-from marble_line.line.controller.slab import Place, Sighting
 from marble_line.line.controller.tracking import Tracker
+from marble_line.line.slab import Place, Sighting
 
 
 @pytest.mark.parametrize(("seed", "rate"), [(0, 0.05), (1, 0.15), (2, 0.5)])

@@ -7,11 +7,11 @@ import numpy as np
 from marble_line.devices.protocols import Spot
 from marble_line.line.controller.journal import Delivery, Event
 from marble_line.line.controller.pallets import Pallet
-from marble_line.line.controller.slab import Decision, Place, Slab, Slot, Stage
 from marble_line.line.jobs import Job, Product
 from marble_line.line.labels import label_for
 from marble_line.line.messages import SlabGrade, SlabImage, Status
 from marble_line.line.settings import REVIEW, Format
+from marble_line.line.slab import Decision, Place, Slab, Slot, Stage
 from marble_line.records.writing.writer import ProductionRecord
 from marble_line.vision.findings import Size
 

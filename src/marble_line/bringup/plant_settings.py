@@ -3,7 +3,7 @@
 import os
 
 from marble_line.common.schema import Schema, setting
-from marble_line.devices.fieldbus.settings import ListenSettings, OpcUaSettings
+from marble_line.devices.server_settings import ListenSettings, OpcUaSettings
 
 #: The environment variable that holds the broker's password, since settings are copied into bags.
 MQTT_PASSWORD = "MARBLE_LINE_MQTT_PASSWORD"

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from marble_line.common.schema import S, Schema, setting, suggest, validate
 from marble_line.devices import drivers
-from marble_line.devices.fieldbus.settings import ServerSettings
+from marble_line.devices.server_settings import ServerSettings
 
 _SERIAL_PORT = re.compile(r"/.+|COM\d+", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"((?:[\w-]{1,63}\.)*[\w-]{1,63})(?::(\d{1,5}))?", re.ASCII)

@@ -24,7 +24,7 @@ from marble_line.common.images import (
     note_on_other_formats,
     write_image,
 )
-from marble_line.devices.fieldbus.settings import ServerSettings
+from marble_line.devices.server_settings import ServerSettings
 from marble_line.grading import model_file
 from marble_line.grading.data.dataset import Sample, load_dataset
 from marble_line.line.stations.classifier import require_calibration

@@ -3,10 +3,10 @@ import itertools
 import pytest
 
 from marble_line.line.controller.pallets import BayGroup, PalletBays
-from marble_line.line.controller.slab import Decision, Slab
 from marble_line.line.messages import SlabGrade, Status
 from marble_line.line.patterns import capacity, layer, spot_in_bay
 from marble_line.line.settings import PAPER_FORMATS, LineSettings, PalletSettings
+from marble_line.line.slab import Decision, Slab
 
 SETTINGS = LineSettings()
 SMALL, *_, LARGE = PAPER_FORMATS

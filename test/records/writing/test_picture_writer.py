@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from support.shifts import assert_sound, offline, played, query, step_until, take_over
 
-from marble_line.line.controller.slab import Slab
 from marble_line.line.messages import Command, SlabImage, State, Task
+from marble_line.line.slab import Slab
 from marble_line.records.writing import picture_writer
 from marble_line.records.writing.writer import ProductionRecord
 

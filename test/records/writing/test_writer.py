@@ -7,7 +7,7 @@ from support.shifts import offline, played, query
 from marble_line.common.errors import RecordError
 from marble_line.common.images import read_image
 from marble_line.line.controller.journal import Event
-from marble_line.line.controller.slab import Slab
+from marble_line.line.slab import Slab
 from marble_line.records.database import DATABASE, reading
 from marble_line.records.writing.writer import ProductionRecord
 

@@ -13,8 +13,8 @@ from pymodbus.simulator import DataType, SimData, SimDevice
 from marble_line.common.errors import UsageError
 from marble_line.devices.fieldbus.maps import OUTGOING_REGISTER
 from marble_line.devices.fieldbus.server import WordServer
-from marble_line.devices.fieldbus.settings import ServerSettings
 from marble_line.devices.fieldbus.words import Handshake
+from marble_line.devices.server_settings import ServerSettings
 
 logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # what is refused is counted instead
 

@@ -16,8 +16,8 @@ from cryptography import x509
 from marble_line.common.errors import UsageError
 from marble_line.devices.fieldbus.maps import INCOMING_NODE, OUTGOING_NODE
 from marble_line.devices.fieldbus.server import BackgroundServer, WordServer
-from marble_line.devices.fieldbus.settings import OPCUA_PASSWORD, OpcUaSettings
 from marble_line.devices.fieldbus.words import Handshake, Words
+from marble_line.devices.server_settings import OPCUA_PASSWORD, OpcUaSettings
 
 logging.getLogger("asyncua").setLevel(logging.CRITICAL)  # what is refused is counted instead
 

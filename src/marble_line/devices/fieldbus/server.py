@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
 from typing import Any, ClassVar
 
-from marble_line.devices.fieldbus.settings import ListenSettings
 from marble_line.devices.fieldbus.words import Handshake, Words
 from marble_line.devices.protocols import DeviceError
+from marble_line.devices.server_settings import ListenSettings
 
 LONGEST_START = 60.0  # s
 

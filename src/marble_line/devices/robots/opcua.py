@@ -2,7 +2,7 @@
 
 from marble_line.devices.fieldbus.maps import PLACING
 from marble_line.devices.fieldbus.opcua_server import OpcUaWordServer
-from marble_line.devices.plc_robot import PlcRobot
+from marble_line.devices.fieldbus.robot import PlcRobot
 from marble_line.devices.settings import RobotSettings
 
 

@@ -13,9 +13,9 @@ from marble_line.common.errors import MarbleLineError
 from marble_line.line.controller.journal import Event, Journal
 from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.controller.machine.station_client import StationClient
-from marble_line.line.controller.slab import Slab
 from marble_line.line.jobs import DEFAULT_PRODUCT, Catalogue, Job, Quantity
 from marble_line.line.messages import Alarm, Command, CommandResult, StationStatus, Task
+from marble_line.line.slab import Slab
 from marble_line.line.timing import LineClock
 
 

@@ -18,7 +18,6 @@ from marble_line.line.controller.machine.packml import PRODUCING
 from marble_line.line.controller.machine.station_client import StationClient
 from marble_line.line.controller.plc_lanes import PlcLanes
 from marble_line.line.controller.sequencer import SlabSequencer
-from marble_line.line.controller.slab import Stage
 from marble_line.line.jobs import Catalogue, Job, Product
 from marble_line.line.messages import (
     Alarm,
@@ -40,6 +39,7 @@ from marble_line.line.messages import (
     Task,
 )
 from marble_line.line.settings import BeltSettings, LineSettings
+from marble_line.line.slab import Stage
 from marble_line.line.timing import LineClock, PeriodicTimer
 
 REPORT_EVERY = 0.5

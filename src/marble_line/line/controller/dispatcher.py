@@ -9,10 +9,10 @@ from marble_line.line.controller.machine.belt import BeltMotion
 from marble_line.line.controller.outlet import ARRIVED, Outlet, SlabOwner
 from marble_line.line.controller.pallets import Pallet
 from marble_line.line.controller.robot_outlet import RobotOutlet
-from marble_line.line.controller.slab import ON_THE_BELT, Slab
 from marble_line.line.messages import Alarm, Severity
 from marble_line.line.outlets import robots_of
 from marble_line.line.settings import REVIEW
+from marble_line.line.slab import ON_THE_BELT, Slab
 
 
 class Dispatcher:

@@ -3,12 +3,12 @@
 from marble_line.line.controller.machine.belt import BeltMotion
 from marble_line.line.controller.outlet import Outlet, SlabOwner
 from marble_line.line.controller.pallets import NO_BAY, BayGroup, Pallet, job_mismatch, mismatch
-from marble_line.line.controller.slab import ON_THE_BELT, Slab, Slot, Stage
 from marble_line.line.layout import gate_notice
 from marble_line.line.messages import BeltState, Command, Task
 from marble_line.line.outlet_settings import GateSettings
 from marble_line.line.outlets import GATES, belt_eyes
 from marble_line.line.settings import REVIEW
+from marble_line.line.slab import ON_THE_BELT, Slab, Slot, Stage
 
 #: A gate stops itself when it has missed so many slabs in a row.
 MISSES_IN_A_ROW = 3

@@ -5,11 +5,11 @@ from typing import Literal, Protocol
 
 from marble_line.common.errors import RecordError
 from marble_line.line.controller.pallets import Pallet
-from marble_line.line.controller.slab import Slab
 from marble_line.line.jobs import Job
 from marble_line.line.labels import PalletSummary
 from marble_line.line.messages import SlabImage
 from marble_line.line.settings import Format
+from marble_line.line.slab import Slab
 
 #: Unwritten pictures that are kept. In shadow mode slabs keep coming while the disk is full.
 MOST_PICTURES = 32

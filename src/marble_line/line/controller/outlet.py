@@ -12,9 +12,9 @@ from marble_line.line.controller.journal import Event, Journal
 from marble_line.line.controller.machine.belt import BeltMotion
 from marble_line.line.controller.machine.station_client import StationClient
 from marble_line.line.controller.pallets import BayGroup, PalletBays
-from marble_line.line.controller.slab import Slab
 from marble_line.line.controller.tracking import Tracker
 from marble_line.line.settings import LineSettings
+from marble_line.line.slab import Slab
 from marble_line.line.timing import LineClock
 
 #: A slab this near to its stop has arrived, and one this far beyond it is out of reach (metres).

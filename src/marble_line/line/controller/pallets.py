@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from marble_line.devices.protocols import Obstacle
-from marble_line.line.controller.slab import Slab, Slot
 from marble_line.line.jobs import Job
 from marble_line.line.patterns import capacity, spot_in_bay
 from marble_line.line.settings import REVIEW, Format, PalletSettings
+from marble_line.line.slab import Slab, Slot
 from marble_line.vision.inspection.shade import delta_e
 
 NO_BAY = 0  # of a pallet that was begun by hand

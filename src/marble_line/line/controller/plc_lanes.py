@@ -16,10 +16,10 @@ from marble_line.line.controller.changeover import JobControl
 from marble_line.line.controller.journal import Event
 from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.controller.sequencer import SlabSequencer
-from marble_line.line.controller.slab import Decision, Place, Slab, Stage
 from marble_line.line.jobs import Job, tidy_name
 from marble_line.line.messages import Alarm, OutletState, PlcReply, PlcRequest
 from marble_line.line.settings import REVIEW
+from marble_line.line.slab import Decision, Place, Slab, Stage
 from marble_line.line.timing import PeriodicTimer
 
 REPEAT_EVERY = 0.5  # s

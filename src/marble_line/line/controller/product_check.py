@@ -6,8 +6,8 @@ from marble_line.line.controller.changeover import JobControl
 from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.controller.machine.station_client import StationClient
 from marble_line.line.controller.routing import format_of
-from marble_line.line.controller.slab import Slab
 from marble_line.line.messages import Alarm, Command, CommandResult, Status, Task
+from marble_line.line.slab import Slab
 
 #: So many slabs in a row must be foreign to the job. One alone may just be an odd slab.
 IN_A_ROW = 2

@@ -8,9 +8,9 @@ from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.controller.outlet import Outlet
 from marble_line.line.controller.pallets import Pallet
 from marble_line.line.controller.sequencer import SlabSequencer
-from marble_line.line.controller.slab import Slab, Slot
 from marble_line.line.jobs import Job, in_known_spelling
 from marble_line.line.messages import Alarm, BeltState, Question
+from marble_line.line.slab import Slab, Slot
 
 MOST_SLABS_ON_A_BELT = 500
 

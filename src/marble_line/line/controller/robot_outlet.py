@@ -7,12 +7,12 @@ from marble_line.devices.protocols import Obstacle, Placement, Progress, Spot
 from marble_line.line.controller.machine.belt import BeltMotion
 from marble_line.line.controller.outlet import ARRIVED, OUT_OF_REACH, Outlet, SlabOwner
 from marble_line.line.controller.pallets import NO_BAY, BayGroup, Pallet
-from marble_line.line.controller.slab import Slab, Stage
 from marble_line.line.layout import LIFT_TIME, stopping_distance
 from marble_line.line.messages import Command, CommandResult, Task
 from marble_line.line.outlet_settings import RobotOutletSettings
 from marble_line.line.outlets import PALLETIZER, bays_of, numbered, review_gate
 from marble_line.line.settings import REVIEW
+from marble_line.line.slab import Slab, Stage
 
 #: Seconds within which a robot that is resumed must be ready. Later, it must be resumed again.
 RESUME_WITHIN = 3.0

@@ -1,10 +1,10 @@
 """Which pallet a graded slab belongs on."""
 
 from marble_line.common.schema import closest
-from marble_line.line.controller.slab import Decision, Slab
 from marble_line.line.jobs import Product
 from marble_line.line.messages import SlabGrade, Status
 from marble_line.line.settings import REVIEW, Format, RoutingRule
+from marble_line.line.slab import Decision, Slab
 from marble_line.vision.findings import Size
 from marble_line.vision.inspection.shade import delta_e
 

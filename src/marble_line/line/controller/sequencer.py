@@ -15,7 +15,6 @@ from marble_line.line.controller.outlet import ARRIVED
 from marble_line.line.controller.pallets import Pallet, PalletBays
 from marble_line.line.controller.product_check import ProductCheck
 from marble_line.line.controller.routing import format_of, route
-from marble_line.line.controller.slab import ON_THE_BELT, Decision, Place, Sighting, Slab, Stage
 from marble_line.line.controller.tracking import Tracker, TrackingLost
 from marble_line.line.jobs import Job
 from marble_line.line.labels import id_in
@@ -31,6 +30,7 @@ from marble_line.line.messages import (
 )
 from marble_line.line.outlets import keeps_moving
 from marble_line.line.settings import REVIEW, LineSettings
+from marble_line.line.slab import ON_THE_BELT, Decision, Place, Sighting, Slab, Stage
 from marble_line.line.timing import LineClock
 
 #: How far from a slab's centre its label may be read as it passes, in metres.

@@ -6,11 +6,11 @@ or a hand on the belt would be a guess; clearing the belt costs only the slabs o
 
 from collections.abc import Callable, Iterable
 
-from marble_line.line.controller.slab import Sighting, Slab
 from marble_line.line.jobs import Product
 from marble_line.line.messages import BeltState, Edge
 from marble_line.line.outlets import belt_eyes
 from marble_line.line.settings import LineSettings
+from marble_line.line.slab import Sighting, Slab
 
 
 class TrackingLost(Exception):

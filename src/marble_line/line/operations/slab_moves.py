@@ -8,13 +8,13 @@ from marble_line.line.controller.journal import Correction, Event, Move
 from marble_line.line.controller.pallets import Pallet, mismatch
 from marble_line.line.controller.recovery import RequestRefused, require_within_reach
 from marble_line.line.controller.routing import route_by_hand
-from marble_line.line.controller.slab import Place, Slab
 from marble_line.line.jobs import in_known_spelling
 from marble_line.line.labels import id_in
 from marble_line.line.messages import Reply, Request
 from marble_line.line.operations.pallet_handling import find_pallet
 from marble_line.line.patterns import place_on_pallet
 from marble_line.line.settings import REVIEW
+from marble_line.line.slab import Place, Slab
 
 #: In place of a pallet's ID: an empty pallet outside the bays.
 NEW_PALLET = "new"

@@ -6,9 +6,9 @@ from typing import Literal
 
 from marble_line.line.controller.journal import Delivery
 from marble_line.line.controller.pallets import Pallet
-from marble_line.line.controller.slab import Slab
 from marble_line.line.jobs import Job
 from marble_line.line.labels import PalletSummary
+from marble_line.line.slab import Slab
 from marble_line.records import reviews, stock
 from marble_line.records.writing import rows
 

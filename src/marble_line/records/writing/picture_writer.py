@@ -48,15 +48,20 @@ class PictureWriter:
         return True
 
     def forget(self, slab_id: str) -> None:
-        """Let go of a picture, once the database names its file."""
-        self._unconfirmed.pop(slab_id, None)
+        """Index a picture and let go of it, once the database names its file.
+
+        That is usually with its grade, so indexing takes no processor time from grading it.
+        """
+        if saved := self._unconfirmed.pop(slab_id, None):
+            self._indexer.add(slab_id, saved[0].image)
 
     def close(self) -> None:
         """Finish the pictures that were started."""
         self._thread.shutdown()
+        for slab_id in list(self._unconfirmed):
+            self.forget(slab_id)
         self._indexer.close()
 
     def _save(self, image: SlabImage) -> None:
         jpeg = encode_image(image.image, ".jpg")
         write_atomically(self._folder / image_path(image.slab_id), jpeg)
-        self._indexer.add(image.slab_id, image.image)

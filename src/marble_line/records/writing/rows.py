@@ -7,10 +7,10 @@ from typing import Any
 
 from marble_line.devices.protocols import Spot
 from marble_line.line.controller.pallets import Pallet
-from marble_line.line.controller.slab import Decision, Place, Slab, Slot
 from marble_line.line.jobs import Job, Product, Quantity
 from marble_line.line.messages import SlabGrade, Status
 from marble_line.line.settings import Format
+from marble_line.line.slab import Decision, Place, Slab, Slot
 from marble_line.records.writing.picture_writer import image_path
 from marble_line.vision.findings import Size
 

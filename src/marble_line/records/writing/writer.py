@@ -19,9 +19,9 @@ from marble_line.line.controller.journal import (
     RestoredState,
 )
 from marble_line.line.controller.pallets import Pallet
-from marble_line.line.controller.slab import Slab, Stage
 from marble_line.line.jobs import DEFAULT_PRODUCT, Job
 from marble_line.line.messages import SlabImage
+from marble_line.line.slab import Slab, Stage
 from marble_line.records.database import DATABASE, open_for_writing, reading_as_stored
 from marble_line.records.integrity import require_intact
 from marble_line.records.writing import rows

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from marble_line.devices.fieldbus.settings import OPCUA_PASSWORD
+from marble_line.devices.server_settings import OPCUA_PASSWORD
 from marble_line.sim.world.plc_program import BLOCK
 
 TIMEOUT = 10.0  # s

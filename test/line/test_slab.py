@@ -1,7 +1,7 @@
 import pytest
 from support.shifts import assert_sound, offline, played
 
-from marble_line.line.controller.slab import (
+from marble_line.line.slab import (
     ON_THE_BELT,
     TRANSITIONS,
     InvalidTransition,
