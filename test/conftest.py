@@ -18,7 +18,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SLOW_FILES = {
     *("promise", "scenarios", "browser", "training_manager", "train", "model", "kernel_classifier"),
     *("garbled_input", "mutants", "replay", "calibrator", "cracks", "finder", "frame_processor"),
-    *("browser_jobs", "migration"),
+    *("browser_jobs", "migration", "genicam", "opcua", "feed", "plc_plant", "function_block"),
 }
 SLOW_FIXTURES = {"real_data", "marble_line", "ros_domain", "synthetic_model", "bench"}
 

@@ -18,6 +18,7 @@ from marble_line.common import schema
 from marble_line.console import model_store
 from marble_line.grading import model_file, recipe
 from marble_line.line.jobs import PRODUCT_VERSION, Product
+from marble_line.plant import backup, mqtt
 from marble_line.records import database, lamp_reference
 from marble_line.sim.planning.scenario import Scenario
 from marble_line.vision.camera import calibration
@@ -140,5 +141,7 @@ def test_each_stored_format_is_listed_with_its_version():
         "Recipe": recipe.VERSION,
         "Product": PRODUCT_VERSION,
         "Lamp's reference": lamp_reference.VERSION,
+        "Feed's cursor": mqtt.CURSOR_VERSION,
+        "Backup": backup.VERSION,
         "Keypoint index": keypoints.VERSION,
     }

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from marble_line.bringup.settings import Settings
 from marble_line.cli.main import app
 from marble_line.common.schema import leaves, unit
+from marble_line.devices.fieldbus.maps import PLACING, SORTING, describe
 from marble_line.line.controller.machine.alarms import AlarmType
 from marble_line.line.outlet_settings import GateSettings, RobotOutletSettings
 from marble_line.line.settings import RoutingRule
@@ -38,6 +39,14 @@ An alarm's text says which station, slab or bay it is about.
 `make docs` writes this page from the declarations in the code.
 """
 
+WORDS = """# The handshakes' words
+
+[The PLC](plc.md) writes the words from holding register 0, or the node `FromPlc`, and reads ours
+from register 100, or `ToPlc`. Registers count from 0, as on the wire. A 32-bit value has its high
+word first. A text is UTF-8 with the high byte first, filled up with zeros, and cut at 16 bytes.
+`make docs` writes this page from the declarations in the code, which `check` also prints.
+"""
+
 COMMANDS = """# Commands
 
 Results go to standard output, and progress and complaints to standard error. The exit code is 0 on
@@ -52,6 +61,7 @@ photo that cannot be graded is a result, not a failure.
 | `evaluate` | A line a recipe: `{recipe, colour_space, accuracy, interval, balanced_accuracy, \
 grades, confusion, copies_across_folds, predictions}`. \
 A prediction is `{file, truth, predicted, confidence}` |
+| `export` | A line an [event](plant.md#the-feed-of-events) |
 | `status` | The fields of [LineState](../msg/LineState.msg) |
 | Others | See [inspect](inspection.md#inspect-photos), [sim](simulation.md#the-referee), \
 [check](commissioning.md#check), [trace, match and report](records.md), \
@@ -95,6 +105,24 @@ def alarms_page() -> str:
         for each in AlarmType
     ]
     return ALARMS + "\n" + table(("Code", "Name", "Effect", "Place", "Remedy"), *rows)
+
+
+def words_page() -> str:
+    page = WORDS
+    for title, handshake in (("A PLC that leads", SORTING), ("A robot's PLC", PLACING)):
+        both = zip(describe(handshake, "modbus"), describe(handshake, "opcua"), strict=True)
+        rows = [
+            (
+                register.removeprefix("register "),
+                f"`{node}`",
+                field.kind,
+                f"`{field.name}`",
+                field.meaning,
+            )
+            for (register, field), (node, _) in both
+        ]
+        page += f"\n## {title}\n\n" + table(("Register", "Node", "Type", "Name", "Meaning"), *rows)
+    return page
 
 
 def stage_diagram() -> str:
@@ -155,6 +183,7 @@ def pages() -> dict[Path, str]:
     return {
         DOCS / "settings.md": settings_page(Settings()),
         DOCS / "alarms.md": alarms_page(),
+        DOCS / "plc-words.md": words_page(),
         DOCS / "commands.md": commands_page(),
         DOCS / "architecture.md": with_stage_diagram(DOCS / "architecture.md"),
     }

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.shifts import assert_sound, played, step_until, with_jobs
+from support.shifts import assert_sound, played, step_until, take_over, with_jobs
 
 from marble_line.bringup.assembly import StationRunner
 from marble_line.bringup.catalogue import ProductFiles
@@ -43,3 +43,15 @@ def test_a_line_goes_on_from_its_backup(tmp_path, synthetic_model):
         images = database.execute("SELECT image FROM slabs WHERE pallet NOT NULL").fetchall()
     assert (before["sequence"], after["sequence"] > 1000) == (4, True)  # so none is used twice
     assert all((tmp_path / "new/production" / image).is_file() for (image,) in images)
+
+
+def test_a_model_that_an_operator_chose_stays_in_use(tmp_path):
+    line = with_jobs(tmp_path / "plant", 8, (1, "crema"))
+    step_until(line, lambda: line.shift.line.finished)
+    settings, chosen = line.shift.world.settings, tmp_path / "retrained.marble"
+    shutil.copy(ProductFiles(settings).find("crema")[1].model, chosen)
+    assert take_over(line)("use_model", "", str(chosen)).success
+    step_until(line, lambda: line.shift.line.finished == 6)
+    back_up(settings, tmp_path / "backup")
+    restored = ProductFiles(Settings.load(tmp_path / "backup/line.yaml"))
+    assert restored.find("crema")[1].model == str(tmp_path / "backup/models/retrained.marble")

@@ -13,6 +13,7 @@ from marble_line.bringup.settings import Settings
 from marble_line.common.errors import MarbleLineError, UsageError
 from marble_line.common.files import write_atomically
 from marble_line.common.schema import read_yaml
+from marble_line.line.jobs import DEFAULT_PRODUCT
 from marble_line.plant.mqtt import CURSOR
 from marble_line.records.database import DATABASE, reading, require_record
 from marble_line.records.integrity import require_intact
@@ -45,6 +46,7 @@ def back_up(settings: Settings, target: Path) -> None:
 class _Backup:
     def __init__(self, settings: Settings, record: Path, folder: Path) -> None:
         self._settings, self._record, self._folder = settings, record, folder
+        self._chosen: dict[tuple[str, str], str] = {}  # by a product's name and its own model
         self._copies: dict[str, str] = {}  # where each model is in the backup, by its old path
 
     def make(self) -> None:
@@ -53,7 +55,7 @@ class _Backup:
         settings = self._settings.without_secrets()
         changes = {
             "line": {"record": "production", "products": "products"},
-            "classifier": {"model": self._kept(settings.classifier.model, "models")},
+            "classifier": {"model": self._model(DEFAULT_PRODUCT, settings.classifier.model)},
             "camera": {"calibration": self._kept(settings.camera.calibration, "calibration")},
         }
         settings.changed(changes).save(self._folder / SETTINGS)
@@ -67,7 +69,11 @@ class _Backup:
             shutil.copy2(self._record / CURSOR, copy)
         with reading(self._record) as source, closing(sqlite3.connect(copy / DATABASE)) as database:
             source.backup(database)
-            chosen = database.execute("SELECT DISTINCT chosen_model FROM jobs").fetchall()
+            query = (
+                "SELECT product, json_extract(definition, '$.model'), chosen_model FROM jobs "
+                "WHERE product = catalogue_name AND lineage != '' ORDER BY rowid"
+            )
+            self._chosen = {(name, own): chosen for name, own, chosen in database.execute(query)}
             # The line may number further events before this copy takes its place.
             with database:
                 database.execute("DELETE FROM sqlite_sequence WHERE name = 'feed'")
@@ -82,9 +88,6 @@ class _Backup:
             ):
                 source.backup(database)
         shutil.copytree(self._record, copy, ignore=_LEFT_OUT, dirs_exist_ok=True)
-        for (path,) in chosen:
-            if path and Path(path).is_file() and self._record not in Path(path).parents:
-                self._kept(path, "models")
 
     def _copy_products(self) -> None:
         folder = self._folder / "products"
@@ -93,10 +96,15 @@ class _Backup:
             try:
                 content = read_yaml(file)
                 model = file.parent / Path(content["model"]).expanduser()
-                content["model"] = f"../{self._kept(str(model), 'models')}"
+                content["model"] = f"../{self._model(file.stem, str(model.resolve()))}"
                 write_atomically(folder / file.name, json.dumps(content, indent=2).encode())
             except (MarbleLineError, FileNotFoundError, KeyError, TypeError):
                 shutil.copy2(file, folder)  # one that cannot be used is still kept
+
+    def _model(self, product: str, own: str) -> str:
+        """The model that a product is graded with now, which an operator may have chosen."""
+        kept = self._kept(own, "models")
+        return self._kept(self._chosen.get((product, own), ""), "models") or kept
 
     def _kept(self, path: str, kind: str) -> str:
         """Copy a file once into the folder `kind`, and return its path within the backup."""
