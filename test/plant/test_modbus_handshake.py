@@ -1,15 +1,21 @@
 """A whole line in `plc` mode, with mbpoll as its PLC."""
 
+import itertools
 import re
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from support.graphs import wait_until
 from support.plants import free_port, needs
 from support.shifts import offline, query, take_over
 
+from marble_line.bringup.check import check_line
+from marble_line.bringup.settings import Settings
 from marble_line.common.errors import UsageError
+from marble_line.common.files import CONFIG
 from marble_line.devices.drivers import open_device
 from marble_line.devices.protocols import DeviceError
 from marble_line.devices.settings import PlcSettings
@@ -109,3 +115,14 @@ def test_only_the_listed_peers_get_in_and_beyond_loopback_some_must_be_listed():
         assert (mbpoll(port, 0, 9), link.read()[0], link.refused) == (None, 0, 1)
         with server(port=port) as second, pytest.raises(DeviceError, match="cannot listen"):
             second.check()
+
+
+def test_check_prints_the_map_and_hears_the_heartbeat():
+    devices = {"plc": {"server": {"port": (port := free_port())}}}
+    settings = Settings.load(CONFIG / "cells/plc-modbus.yaml").changed({"devices": devices})
+    with ThreadPoolExecutor() as pool:
+        checking, beats = pool.submit(lambda: list(check_line(settings, None))), itertools.count(1)
+        wait_until(checking.done, meanwhile=lambda: mbpoll(port, 0, next(beats)))
+    *described, outcome = (row for row in checking.result() if row[0] == "plc")
+    assert outcome[1] == "ok"
+    assert any(re.match(r"register 107 +UINT +result_lane", row[2]) for row in described)

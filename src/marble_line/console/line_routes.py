@@ -57,7 +57,9 @@ class OperatorRequest(BaseModel):
 @router.get("/")
 def line_page(context: Context) -> HTMLResponse:
     """Serve the page that shows the running line."""
-    return context.page("line", is_long=context.settings.lists_outlets)
+    settings = context.settings
+    is_long = settings.lists_outlets or settings.plc_leads
+    return context.page("line", is_long=is_long, has_view=not settings.plc_leads)
 
 
 @router.post("/operate")
@@ -102,7 +104,7 @@ def _line_regions(context: ConsoleContext, line: LineState) -> dict[str, str]:
     parts = context.parts("live")
     accepted = [name for name, states in packml.COMMANDS.items() if line.state in states]
     return {
-        "status": parts.status(line, _tone(line)),
+        "status": parts.status(line, _tone(line), context.settings.plc_leads),
         "buttons": parts.buttons(set(accepted) - {"start"} if line.questions else accepted),
         "alarms": parts.alarms(line.alarms),
         "question": parts.question(line.questions[0]) if line.questions else "",

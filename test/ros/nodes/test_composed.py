@@ -98,7 +98,9 @@ def test_run_waits_for_an_operator_and_refuses_a_bad_model(
     states = heard(observer, "line/state", "LineState")
     with started("run", "--config", config) as run:
         observer.until(lambda: states and [each.code for each in states[-1].alarms] == [403])
-        status = marble_line("status").stdout
+        checked = marble_line("status", "--check")
+        assert (checked.returncode, "alarm 403" in checked.stderr) == (1, True)
+        status = checked.stdout
         assert "operate bays_empty --value yes" in status
         assert "not real production: sensors, drive" in status
         assert marble_line("operate", "bays_empty").returncode == 0
@@ -118,7 +120,8 @@ def test_run_waits_for_an_operator_and_refuses_a_bad_model(
         assert marble_line(*job, "default").returncode == 0
         assert marble_line("operate", "start").returncode == 0
         observer.until(lambda: any(each.count and each.bay > 1 for each in states[-1].pallets))
-        assert "order -4711 é" in marble_line("status").stdout
+        checked = marble_line("status", "--check")
+        assert (checked.returncode, "order -4711 é" in checked.stdout) == (0, True)
         assert call(observer, Trigger, "line/hold").success
         observer.until(lambda: states[-1].state == states[-1].HELD)
         pallet = states[-1].pallets[-1].pallet_id

@@ -135,13 +135,13 @@ class ConveyorController:
             self._receive(message, now)
         if reason := self.belt.position_problem(now) or self._running_on(now):
             self.sequencer.lose_tracking(reason)
-        if self.sequencer.tracker.slabs or not self.belt.is_meant_to_run:
+        acts = self.settings.handles_slabs
+        if self.sequencer.tracker.slabs or not (acts and self.belt.is_meant_to_run):
             self._last_slab_at = now
 
         for robot in self.sequencer.dispatcher.robots:  # first, so that its alarms spare the line
             robot.watch_station(self.state in PRODUCING)
         alarms, unwritten = self.alarms(now), self.journal.problem
-        acts = self.settings.handles_slabs
         (self._change_state if acts else self._follow_outages)(alarms, now)
         producing = self.state in PRODUCING or not acts
         self.sequencer.advance(self.belt.motion(now), producing, self.state not in _NO_PARKING)
