@@ -24,6 +24,17 @@ def test_without_faults_each_slab_reaches_its_lane_and_can_be_traced(tmp_path):
     assert facts["Where"] == f"sent into {rows[0]['pallet_id']} by the PLC"
 
 
+def test_a_slab_photographed_for_a_delayed_trigger_too_is_on_record_under_its_own(tmp_path):
+    faults = [
+        {"kind": "slow_link", "slab": 3 + 6 * n, "at": 0.8, "duration": 2 + 0.15 * n}
+        for n in range(7)
+    ]
+    line, slabs = offline(tmp_path, 50, cell="plc-modbus", faults=faults), set()
+    line.taps.append(lambda message, now: slabs.update(line.shift.world.slabs))
+    assert_sound(played(line))
+    assert max(len(slab.pictures) for slab in slabs) == 2
+
+
 def test_our_gates_sort_on_a_belt_that_the_plant_drives(tmp_path):
     undriven = {"devices": {"drive": {"backend": "none"}}}
     result = played(offline(tmp_path, 150, cell="gates", settings=undriven, random_faults=0.05))

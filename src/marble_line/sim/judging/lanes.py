@@ -26,7 +26,7 @@ class LaneReferee(Referee):
         self.counts["needless"] += place == "review" and rightful != REVIEW
         wrong = place == "placed" and rightful.casefold() not in map(str.casefold, names)
         row = self._note(slab, place, name, f"lane {lane}", misrouted=wrong)
-        self._evidence.add(row | {"plc_slab": number})
+        self._evidence.add(row | {"plc_slab": number, "pictures": sorted(slab.pictures)})
 
     def audit(self) -> None:
         with reading(Path(self._world.settings.line.record)) as database:
@@ -50,8 +50,5 @@ def _faults(rows: list[sqlite3.Row], facts: dict[str, Any], excused: bool) -> It
         yield "" if excused else "is not on record in any lane"
     elif (rows[0]["outlet"], rows[0]["place"]) != (facts["pallet_id"], facts["place"]):
         yield f"is on record in {rows[0]['outlet']}, and went into {facts['pallet_id']}"
-    elif facts["place"] == "placed" and (rows[0]["id"], rows[0]["grade"]) != (
-        facts["id"],
-        facts["grade"],
-    ):
+    elif facts["place"] == "placed" and [rows[0]["id"], rows[0]["grade"]] not in facts["pictures"]:
         yield "is on record with the picture and grade of another"

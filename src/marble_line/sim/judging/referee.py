@@ -41,6 +41,7 @@ class Referee:
             # The camera's own log says whose picture this was, whatever ID it carries.
             _, slab = min(self._world.frames, key=lambda frame: abs(frame[0] - message.stamp))
             slab.verdict = slab.verdict or message
+            slab.pictures.add((message.slab_id, message.grade))
 
     @property
     def slabs_per_minute(self) -> float:

@@ -108,6 +108,8 @@ class SimSlab:
     passed_at: list[float] = field(default_factory=list)  # wall times since the second eye
     colour: list[float] | None = None  # of its middle, as the camera saw it in a steady light
     verdict: SlabGrade | None = None  # what the classifier made of its own picture
+    #: The ID and grade of each picture that showed it. A PLC's delayed trigger takes a second one.
+    pictures: set[tuple[str, str]] = field(default_factory=set)
     picked_as: str = ""
     lies: Box = NOWHERE  # once on a pallet
     put_at: Box | None = None  # where the robot put it, until a person moves it
