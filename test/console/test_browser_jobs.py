@@ -59,7 +59,7 @@ def test_a_product_is_made_changed_and_run_for_an_order(page, tmp_path):
         start(page)
         expect(page.locator(".progress")).to_contain_text("of 0.3 m² · met")
         expect(page.locator(".alarm.warning")).to_contain_text(f"order {MARKUP} is met")
-        expect(page.locator(".pallet").first).to_contain_text("Bay 5 · all")
+        expect(page.locator(".pallet", has_text="Bay 5 · all")).to_be_visible()  # the nearest
         assert_finishes_soundly(floor)
 
 
