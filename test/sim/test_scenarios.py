@@ -53,7 +53,7 @@ EXPECTED = {
     "slipping-slab": ("TRACKING_LOST", None),
     "turned-slab": ("TRACKING_LOST", None),
     "robot-death": (None, "may have dropped a slab on it"),
-    "plc-faults": (None, "no valid answer in time"),
+    "plc-faults": ("STATION_NOT_READY", "no valid answer in time"),
     "changeover": ("PALLET_NEEDED", "could not be read"),
     "forgotten-changeover": ("OTHER_PRODUCT", "another stone"),
 }
