@@ -70,9 +70,9 @@ def test_neither_a_clock_step_nor_an_old_message_disturbs_it(observer, tmp_path)
             write_atomically(clock, seconds)
         play(replace(belts[0], epoch="old.1"), replace(statuses[0], boot="old"), images[0])
         observer.until(lambda: states[-1].finished == 4 or states[-1].state not in PRODUCING)
-    assert (
-        query(tmp_path, "SELECT kind, subject FROM events WHERE kind IN ('alarm', 'doubt')") == []
-    )
+        # This is read before the nodes end, since one that ends first is rightly missed.
+        troubles = "SELECT kind, subject FROM events WHERE kind IN ('alarm', 'doubt')"
+        assert query(tmp_path, troubles) == []
     assert query(tmp_path, "SELECT place FROM slabs") == [("placed",)] * 4
     steps = query(tmp_path, "SELECT round(detail) FROM events WHERE kind = 'clock'")
     assert steps == [(-3600,), (90000,)]
